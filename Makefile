@@ -1,0 +1,29 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+run: .venv/.run
+	$(BIN)/skillreview serve $(if $(REPO),"$(REPO)",--demo) $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv==0.14.0
+
+.venv/.run: uv.lock | $(UV)
+	$(UV) sync --frozen --compile-bytecode --python .tools/bin/python --no-dev --inexact
+	@touch $@
+
+.venv/.dev: uv.lock | $(UV)
+	$(UV) sync --frozen --compile-bytecode --python .tools/bin/python
+	@touch $@ .venv/.run

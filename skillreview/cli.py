@@ -1,0 +1,75 @@
+"""The command line. `skillreview` and `manage.py` both start here."""
+
+import argparse
+import json
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from skillreview.messages import BadInput, UserError, say
+
+# Only the chosen command's module is imported: `scan` never pays for Django.
+COMMANDS = {
+    "serve": "Open the dashboard",
+    "link": "Print a new sign-in link",
+    "scan": "Score the skills in a folder",
+    "rounds": "List a repository's rounds",
+    "submit": "Propose a new version of a skill",
+    "keep": "Keep a round and release it",
+    "revert": "Undo a round",
+}
+DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations", "migrate", "shell"}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(say("%(cause)s. See `%(program)s --help`.", cause=message, program=self.prog))
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    os.environ["DJANGO_SETTINGS_MODULE"] = "skillreview.settings"
+    if arguments and arguments[0] in DJANGO_COMMANDS:
+        import_module("django.core.management").execute_from_command_line(sys.argv)
+        return
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(arguments)
+        sys.stdout.flush()
+    except UserError as error:
+        status = fail(str(error), error.exit_status)
+    except KeyboardInterrupt:
+        status = fail("Interrupted. Run the command again to finish its work.", 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except Exception as error:
+        if os.environ.get("SKILLREVIEW_DEBUG"):
+            raise
+        status = fail(f"The work could not finish. {type(error).__name__}: {error}", 1)
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser(prog="skillreview", description="Review changes to Agent Skills.")
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command_parser = choices.add_parser(name, help=summary, description=summary)
+        if arguments[:1] == [name]:
+            command = import_module(f"skillreview.commands.{name}")
+            command.add_arguments(command_parser)
+            command_parser.add_argument("--json", action="store_true", help="print one JSON object")
+            command_parser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments or ["--help"])
+    status: int = options.run(options)
+    return status
+
+
+def fail(cause: str, status: int) -> int:
+    if "--json" in sys.argv:
+        print(json.dumps({"error": cause}))
+    else:
+        print(f"Error: {cause}", file=sys.stderr)
+    return status

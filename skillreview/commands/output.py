@@ -1,0 +1,37 @@
+"""What commands print. Results go to standard output, and progress to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from skillreview.messages import Message
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    print(json.dumps(result))
+
+
+def print_text(text: str) -> None:
+    """Repository text must not be able to send escape codes to the terminal."""
+    print(_CONTROL_CHARACTERS.sub("\ufffd", text))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Message, int, int], None]]:
+    """Yields a function that takes the step, how much is done, and the total."""
+    if not sys.stderr.isatty():
+        yield lambda step, done, total: None
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", visible=False)
+        yield lambda step, done, total: bar.update(
+            task, description=str(step), completed=done, total=total, visible=True
+        )

@@ -1,0 +1,95 @@
+"""Which folders are skills, and what each of a skill's files is for.
+
+Paths use forward slashes. A skill at the root has the folder ".".
+"""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from enum import Enum
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+ROOT = "."
+OWN_FOLDER = ".skillreview"
+CHANGELOG = "CHANGELOG.md"
+META = ".skill-meta.json"
+HYPOTHESIS = "evolution-hypothesis.json"
+
+_BOOKKEEPING = re.compile(
+    r"changelog\.md|\.skill-meta\.json|evolution-hypothesis\.json|learnings\.md"
+    r"|references/case-history\.md|(?:.*/)?skill-issues\.jsonl|.*results\.tsv",
+    re.IGNORECASE | re.DOTALL,
+)
+_YARDSTICK = re.compile(
+    r"(?:evals?|fixtures|tests?/fixtures|references/goals)/.*"
+    r"|(?:evals|test-prompts|trigger-evals?)\.json|scripts/validate[-_]output\.\w+",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class FileClass(Enum):
+    CONTENT = "content"
+    YARDSTICK = "yardstick"
+    BOOKKEEPING = "bookkeeping"
+
+
+@lru_cache(maxsize=16_384)
+def classify(path_in_skill: str) -> FileClass:
+    if _BOOKKEEPING.fullmatch(path_in_skill):
+        return FileClass.BOOKKEEPING
+    return FileClass.YARDSTICK if _YARDSTICK.fullmatch(path_in_skill) else FileClass.CONTENT
+
+
+def split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder or ROOT, name
+
+
+def join(folder: str, path: str) -> str:
+    return path if folder == ROOT else f"{folder}/{path}"
+
+
+def relative(path: str, folder: str) -> str:
+    return path if folder == ROOT else path[len(folder) + 1 :]
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first, ending with the root."""
+    while path != ROOT:
+        path = split(path)[0]
+        yield path
+
+
+def is_own(path: str) -> bool:
+    return f"/{OWN_FOLDER}/" in f"/{path}"
+
+
+def is_skill_file(path: str) -> bool:
+    return split(path)[1].lower() == "skill.md" and not is_own(path)
+
+
+def is_results_log(path: str) -> bool:
+    return path.lower().endswith("results.tsv")
+
+
+def find_name(names: Iterable[str], wanted: str) -> str | None:
+    """The spelling that a file has among these names. The exact one wins over other letter case."""
+    spellings = sorted(name for name in names if name.lower() == wanted.lower())
+    return wanted if wanted in spellings else next(iter(spellings), None)
+
+
+def owner(path: str, skill_folders: Container[str]) -> str | None:
+    """The skill that a file belongs to: the innermost one, since skills nest."""
+    if is_own(path):
+        return None
+    return next((folder for folder in parents(path) if folder in skill_folders), None)
+
+
+def is_excluded(path: str, patterns: Iterable[str]) -> bool:
+    """A pattern names a path or a folder above it. One with no slash matches at any depth."""
+    for pattern in patterns:
+        pattern = pattern.removeprefix("./").rstrip("/")
+        pattern = pattern.lstrip("/") if "/" in pattern else f"*/{pattern}"
+        if any(fnmatchcase(f"{start}{path}/", f"{pattern}/*") for start in ("", "/")):
+            return True
+    return False

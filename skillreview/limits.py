@@ -1,0 +1,22 @@
+"""Sizes past which input is refused. docs/formats.md lists them for users."""
+
+from skillreview.messages import Unreadable, say
+
+MIB = 1024 * 1024
+
+TEXT_BYTES = 2 * MIB
+LOG_BYTES = 64 * MIB
+SUBMITTED_BYTES = 50 * MIB
+SUBMITTED_FILES = 2_000
+REASON_CHARACTERS = 4_000
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Unreadable(
+            say(
+                "It has %(size)s bytes, and the limit is %(limit)s MiB. Split it or shorten it.",
+                size=f"{size:,}",
+                limit=limit // MIB,
+            )
+        )

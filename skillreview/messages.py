@@ -1,0 +1,57 @@
+"""Text for people, and the errors that carry it.
+
+A message keeps its template apart from its values, so that code without Django can write it, the
+database can store it, and a page can translate it later.
+"""
+
+from typing import NamedTuple
+
+
+class Message(NamedTuple):
+    template: str
+    values: dict[str, str | int]
+
+    def __str__(self) -> str:
+        return self.template % self.values
+
+
+def say(template: str, /, **values: str | int) -> Message:
+    """Mark a literal template for translation. Write values as %(name)s, and a percent as %%."""
+    return Message(template, values)
+
+
+class Problem(NamedTuple):
+    """A file, or one line of it, that could not be read."""
+
+    file: str
+    line: int | None
+    message: Message
+
+
+class UserError(Exception):
+    """A failure that a person can act on. Its message names the cause and the way on."""
+
+    exit_status = 1
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+class Refused(UserError):
+    """The request made sense, but carrying it out would be wrong or did not work."""
+
+
+class BadInput(UserError):
+    exit_status = 2
+
+
+class Unreadable(BadInput):
+    """A file's content is at fault. The caller knows which file, and adds its name."""
+
+    def __init__(self, message: Message, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+    def problem(self, file: str) -> Problem:
+        return Problem(file, self.line, self.message)
