@@ -1,0 +1,208 @@
+"""CHANGELOG.md. Notes are added in the file's own style, and no existing line changes."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from skillreview.formats import markdown
+from skillreview.formats.text import BOM, line_end
+from skillreview.formats.versions import Version
+
+_NUMBER = r"(?P<version>\d{1,9}\.\d{1,9}(?:\.\d{1,9})?(?:-[A-Za-z][0-9A-Za-z.]*)?)(?![.\d])"
+_ENTRY = re.compile(
+    rf"(?P<lead>#{{1,4}}[ \t]+|[-*+][ \t]+|\|(?:[^|]*\|)??[ \t]*)"
+    rf"(?P<open>[*\[`]*(?:(?:version|release|版本)[ \t]*)?v?){_NUMBER}(?P<close>[*\]`]*)",
+    re.IGNORECASE,
+)
+_UNRELEASED = re.compile(r"#{1,4}[ \t]+\[?(?:unreleased|未发布|未發布|待发布)", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d{4}年\d\d?月\d\d?日")
+_BULLET = re.compile(r"([-*+])[ \t]+\S")
+_LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
+_CHANGED = re.compile(r"#+[ \t]+(changed|变更|更改|修改|调整|patch changes)\s*$", re.IGNORECASE)
+_ACTIVE_MARKUP = re.compile(r"[\\`|<]|(?<=\])(?=[(\[:])")
+
+
+class _Entry(NamedTuple):
+    index: int
+    version: Version
+    match: re.Match[str]
+
+
+def versions(text: str) -> list[Version]:
+    """The versions that have an entry, in the file's order."""
+    return [entry.version for entry in _Changelog(text).entries]
+
+
+def add_notes(text: str, version: Version | None, notes: Sequence[str], day: date) -> str:
+    """Adds to the version's entry, making it if need be. No version means Unreleased."""
+    changelog = _Changelog(text if text.strip(BOM + " \t\r\n") else text + "# Changelog\n")
+    changelog.add(version, [_as_text(note) for note in notes], day)
+    return changelog.text()
+
+
+def _as_text(note: str) -> str:
+    """One line, in which a reviewer's words can open no link, tag, code span or table cell."""
+    return _ACTIVE_MARKUP.sub(lambda found: "\\" + found[0], " ".join(note.split()))
+
+
+class _Changelog:
+    def __init__(self, text: str) -> None:
+        self.bom = BOM * text.startswith(BOM)
+        self.carriage_return = line_end(text)[:-1]
+        self.lines = text.removeprefix(BOM).split("\n")
+        stripped = [line.rstrip() for line in self.lines]
+        self.prose = markdown.without_code(stripped, markdown.code_blocks(stripped))
+        found = [
+            _Entry(index, version, match)
+            for index, line in enumerate(self.prose)
+            if (match := _ENTRY.match(line))
+            and not _DATE.fullmatch(match["version"])
+            and (version := Version.parse(match["version"]))
+        ]
+        # Where headings name versions, a bullet that starts with one is only a note.
+        self.entries = [entry for entry in found if entry.match["lead"][0] == "#"] or found
+        self.bullet = next((m[1] for line in self.prose if (m := _BULLET.match(line))), "-")
+
+    def text(self) -> str:
+        return self.bom + "\n".join(self.lines)
+
+    def add(self, version: Version | None, notes: list[str], day: date) -> None:
+        shape = self.entries[0].match["lead"][0] if self.entries else "#"
+        if shape == "|":
+            self._add_row(version, notes, day)
+        elif shape != "#":
+            heading = self._entry_line(version, day)
+            self._insert(self._place(version), [f"{heading}: {note}" for note in notes])
+        elif (index := self._heading_of(version)) is not None:
+            self._add_to_section(index, notes)
+        elif self._is_plain_list():
+            label = f"{version or 'Unreleased'} ({day})"
+            first = next(i for i, line in enumerate(self.prose) if _BULLET.match(line))
+            self._insert(first, [f"{self.bullet} {label}: {note}" for note in notes])
+        else:
+            self._add_section(version, notes, day)
+
+    def _is_plain_list(self) -> bool:
+        has_sections = self.entries or any(line.startswith("##") for line in self.prose)
+        return not has_sections and any(map(_BULLET.match, self.prose))
+
+    def _heading_of(self, version: Version | None) -> int | None:
+        if version is None:
+            return next((i for i, line in enumerate(self.prose) if _UNRELEASED.match(line)), None)
+        return next((entry.index for entry in self.entries if entry.version == version), None)
+
+    def _place(self, version: Version | None) -> int:
+        """Where a new entry goes: newest first, below Unreleased."""
+        if self.entries:
+            return self.entries[0].index
+        if (unreleased := self._heading_of(None)) is not None:
+            return self._section_end(unreleased)
+        sections = (i for i, line in enumerate(self.prose) if line.startswith("## "))
+        return next(sections, self._body_end())
+
+    def _body_end(self) -> int:
+        end = len(self.lines)
+        while end and (not self.lines[end - 1].strip() or _LINK_DEFINITION.match(self.prose[end - 1])):
+            end -= 1
+        return end
+
+    def _level(self, index: int) -> int:
+        heading = markdown.HEADING.match(self.prose[index])
+        return len(heading[1]) if heading else 0
+
+    def _section_end(self, index: int) -> int:
+        """The index after the section's last line of text."""
+        later = range(index + 1, len(self.lines))
+        end = next((i for i in later if 0 < self._level(i) <= self._level(index)), self._body_end())
+        while end - 1 > index and self.lines[end - 1].strip() in ("", "---"):
+            end -= 1
+        return end
+
+    def _entry_line(self, version: Version | None, day: date) -> str:
+        """The start of an entry, spelt like the newest one."""
+        if not self.entries:
+            return f"## [{version}] - {day}" if version else "## [Unreleased]"
+        match = self.entries[0].match
+        lead, opening, closing = match["lead"], match["open"], match["close"]
+        if opening.startswith("**") and "**" not in closing:
+            closing = "**"
+        if version is None:
+            return lead + re.sub(r"[^*\[`]", "", opening) + "Unreleased" + closing
+        line = f"{lead}{opening}{version}{closing}"
+        rest = re.sub(r"^\(\w+://[^)]*\)", "", match.string[match.end() :])
+        found = _DATE.search(rest)
+        if found is None:
+            return line
+        before = rest[: found.start()]
+        if re.search(r"\w", before):
+            before = " - "
+        after = {"(": ")", "（": "）", "[": "]"}.get(before[-1:], "")
+        return line + before + _date_like(found, day) + after
+
+    def _add_section(self, version: Version | None, notes: list[str], day: date) -> None:
+        body = [f"{self.bullet} {note}" for note in notes]
+        spaced = True
+        if self.entries:
+            newest = self.entries[0].index
+            spaced = not "".join(self.lines[newest + 1 : newest + 2]).strip()
+            if subsections := self._subsections(newest):
+                body = self._subsection(subsections[0], body)
+        elif len(self.lines) <= 2:
+            body = ["### Changed", "", *body]
+        self._insert_block(self._place(version), [self._entry_line(version, day), *[""] * spaced, *body])
+
+    def _subsections(self, index: int) -> list[int]:
+        return [i for i in range(index + 1, self._section_end(index)) if self._level(i)]
+
+    def _subsection(self, model: int, bullets: list[str]) -> list[str]:
+        """A "Changed" heading in the file's own word and spacing, with the bullets below it."""
+        fallback = "Changed" if self.prose[model].isascii() else "变更"
+        word = next((m[1] for line in self.prose if (m := _CHANGED.match(line))), fallback)
+        spaced = not "".join(self.lines[model + 1 : model + 2]).strip()
+        return ["#" * self._level(model) + f" {word}", *[""] * spaced, *bullets]
+
+    def _add_to_section(self, index: int, notes: list[str]) -> None:
+        bullets = [f"{self.bullet} {note}" for note in notes]
+        subsections = self._subsections(index)
+        changed = next((i for i in subsections if _CHANGED.match(self.prose[i])), None)
+        end = self._section_end(index if changed is None else changed)
+        if subsections and changed is None:
+            self._insert_block(end, self._subsection(subsections[0], bullets))
+        elif _BULLET.match(self.prose[end - 1]) or self.prose[end - 1].startswith((" ", "\t")):
+            self._insert(end, bullets)
+        else:
+            self._insert_block(end, bullets)
+
+    def _add_row(self, version: Version | None, notes: list[str], day: date) -> None:
+        match = self.entries[0].match
+        models = re.split(r"(?<!\\)\|", match.string.strip().strip("|"))
+        version_column = match["lead"].count("|") - 1
+        cells = [""] * len(models)
+        cells[version_column] = f"{match['open']}{version}{match['close']}" if version else "Unreleased"
+        for column, model in enumerate(models):
+            if column != version_column and (found := _DATE.fullmatch(model.strip())):
+                cells[column] = _date_like(found, day)
+        free = [column for column, cell in enumerate(cells) if not cell] or [version_column]
+        widest = max(free, key=lambda column: len(models[column].strip()))
+        cells[widest] = f"{cells[widest]} {'; '.join(notes)}".strip()
+        self._insert(self._place(version), ["| " + " | ".join(cells) + " |"])
+
+    def _insert_block(self, index: int, block: list[str]) -> None:
+        """Inserts lines with a blank one on each side that has text."""
+        above = index > 0 and bool(self.lines[index - 1].strip())
+        below = index < len(self.lines) and bool(self.lines[index].strip())
+        self._insert(index, [*[""] * above, *block, *[""] * below])
+
+    def _insert(self, index: int, lines: list[str]) -> None:
+        added = [line + self.carriage_return for line in lines]
+        if index == len(self.lines):  # the file has no final newline, and stays so
+            self.lines[-1] += self.carriage_return
+            added[-1] = lines[-1]
+        self.lines[index:index] = added
+
+
+def _date_like(model: re.Match[str], day: date) -> str:
+    if model[1] is None:
+        return f"{day.year}年{day.month}月{day.day}日"
+    return day.isoformat().replace("-", model[1])

@@ -1,0 +1,117 @@
+"""Single cells of a results log, as optimisers and people write them."""
+
+import re
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+Dimension = int | str
+
+DIMENSION_WORDS = ("trigger", "workflow", "output-contract", "template", "anti-pattern")
+
+_DIMENSION_NAMES = {
+    1: "frontmatter",
+    2: "工作流|workflow[ _-]clarity",
+    3: "失败模式|边界条件|failure[ _-]?mode",
+    4: "检查点|checkpoint",
+    5: "具体性|specificity",
+    6: "资源整合|resource",
+    7: "架构|architecture",
+    8: "实测|measured[ _-]performance",
+    9: "反例|黑名单|blacklist",
+}
+_NAMED = re.compile("|".join(f"({names})" for names in _DIMENSION_NAMES.values()), re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(?<![a-z0-9])(?:dim(?:ension)?[ _]?|d|维度)([1-9])(?!\d)((?:\s*[+/,，、]\s*\d(?![\d.]))*)",
+    re.IGNORECASE,
+)
+_BARE_NUMBERS = re.compile(r"[1-9](?:\s*[+/,，、]\s*[1-9])*")
+_REMARK = re.compile(r"[(（][^)）]*(?:[)）]|$)")
+_TALLY = re.compile(
+    r"(?<![\d.-])(\d\d?)\s?[-–:]\s?(\d\d?)(?:\s?[-–:]\s?(\d\d?))?\s*(better|worse|tie|更好|更差)(?![a-z])",
+    re.IGNORECASE,
+)
+_HASH = re.compile(r"[0-9a-f]{6,64}")
+_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)(?:\s*/\s*100|分)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]\s*(\d\d?)(:\d\d.*))?")
+_RESULTS = {
+    "pass": {"1", "1.0", "yes", "y", "pass", "passed", "true", "✅", "✓", "✔", "通过"},
+    "fail": {"0", "0.0", "no", "n", "fail", "failed", "false", "❌", "✗", "✘", "失败"},
+    "pending": {"pending", "待定"},
+}
+
+
+class Tally(NamedTuple):
+    better: int
+    worse: int
+    tie: int
+
+
+def dimensions(cell: str) -> list[Dimension]:
+    cell = cell.strip()
+    if cell.lower() in DIMENSION_WORDS:
+        return [cell.lower()]
+    if _BARE_NUMBERS.fullmatch(cell):
+        return sorted({int(digit) for digit in re.findall(r"\d", cell)})
+    # A remark in brackets may mention other dimensions.
+    cell = _REMARK.sub("", cell) or cell
+    return numbered_dimensions(cell) or sorted({m.lastindex or 0 for m in _NAMED.finditer(cell)})
+
+
+def numbered_dimensions(text: str) -> list[Dimension]:
+    found = set()
+    for first, rest in _NUMBERED.findall(text):
+        found.add(int(first))
+        # "dim3+7+8" lists dimensions in rising order; "dim3+1" says that dimension 3 gained a point.
+        is_gain = re.fullmatch(r"\s*\+\s*(\d)", rest)
+        if not is_gain or int(is_gain[1]) > int(first):
+            found |= {int(digit) for digit in re.findall(r"[1-9]", rest)}
+    return sorted(found)
+
+
+def tally(text: str) -> Tally | None:
+    """The first count belongs to the word: "3-0 worse" means that three judges said worse."""
+    match = _TALLY.search(text)
+    if match is None:
+        return None
+    first, second, ties = int(match[1]), int(match[2]), int(match[3] or 0)
+    word = match[4].lower()
+    if word == "tie":
+        # "3-0 tie" is three ties. "2-1 tie" does not say which way the odd vote went.
+        if first == second:
+            return Tally(first, second, ties) if first + ties else None
+        return Tally(0, 0, first) if second == 0 else None
+    if first + second + ties == 0:
+        return None
+    return Tally(second, first, ties) if word in ("worse", "更差") else Tally(first, second, ties)
+
+
+def hashes(cell: str) -> list[str]:
+    parts = re.split(r"[+,\s]+", cell.strip().lower())
+    return [part for part in parts if _HASH.fullmatch(part)]
+
+
+def score(cell: str) -> float | None:
+    match = _SCORE.fullmatch(cell)
+    return float(match[1].replace(",", ".")) if match else None
+
+
+def result(cell: str) -> str | None:
+    word = cell.lower().removesuffix("\ufe0f")
+    return next((name for name, spellings in _RESULTS.items() if word in spellings), None)
+
+
+def time(cell: str) -> datetime | None:
+    """A time with no zone is taken as UTC. 01/02/2026 is ambiguous, and is not read."""
+    match = _YEAR_FIRST.fullmatch(cell)
+    if match is None:
+        return None
+    year, month, day, hour, rest = match.groups()
+    try:
+        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{hour or 0:0>2}{rest or ''}")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def is_dry_run(text: str) -> bool:
+    return re.search(r"dry[-_ ]?run", text, re.IGNORECASE) is not None

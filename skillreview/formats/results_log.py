@@ -1,0 +1,194 @@
+"""Results logs (*results.tsv). The header chooses the reader. We never write to one."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from skillreview.formats import log_cells
+from skillreview.formats.log_cells import Dimension, Tally
+from skillreview.formats.text import BOM
+from skillreview.messages import Unreadable, say
+
+MAX_LINES_ABOVE_HEADER = 5
+
+_SCORE_STATUS = re.compile(r"baseline|re-?eval|re-?scan|verify|dual_judge", re.IGNORECASE)
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+Cells = dict[str, str]
+
+
+class Kind(StrEnum):
+    ROUND = "round"
+    SCORE = "score"
+    EVAL = "eval"
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    kind: Kind
+    status: str  # the log's own word; for an eval, pass, fail or pending
+    skill: str = ""
+    case: str = ""
+    commit: str = ""  # the cell as written, which is often not a hash
+    time: datetime | None = None
+    time_text: str = ""
+    old_score: float | None = None
+    new_score: float | None = None
+    max_score: float | None = None
+    tally: Tally | None = None
+    dimensions: list[Dimension] = field(default_factory=list)
+    note: str = ""
+    mode: str = ""
+
+
+class Log(NamedTuple):
+    rows: list[Row]
+    faults: list[Unreadable]
+
+
+def read(text: str) -> Log:
+    """One bad row never hides the rest. Raises Unreadable when no header is known."""
+    lines = [
+        (number, line.removesuffix("\r"))
+        for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)
+        if line.strip()
+    ]
+    table = [(number, _split(line)) for number, line in lines if not _is_comment(line)]
+    if not table:
+        return Log([], [])
+    position, header, read_row = _find_header(table)
+    header_line = table[position][0]
+    all_dry = any(_says_all_dry(line) for number, line in lines if number < header_line)
+    log = Log([], [])
+    for number, cells in table[position + 1 :]:
+        if cells[0].lower() == header[0] and _names(cells) == header:
+            continue
+        try:
+            named = _named_cells(header, cells, number)
+            if all_dry and not named.get("eval_mode"):
+                named["eval_mode"] = "dry_run"
+            log.rows.append(read_row(named, number))
+        except Unreadable as fault:
+            log.faults.append(fault)
+    return log
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip(' "').startswith("#")
+
+
+def _says_all_dry(comment: str) -> bool:
+    return log_cells.is_dry_run(comment.replace("not dry", "").replace("no dry", ""))
+
+
+def _split(line: str) -> list[str]:
+    # Not the csv module: a note that only begins with a quote would swallow the rows after it.
+    cells = [cell.strip() for cell in line.split("\t")]
+    if '"' not in line:
+        return cells
+    return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+
+
+def _names(cells: list[str]) -> list[str]:
+    names = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def _find_header(
+    table: list[tuple[int, list[str]]],
+) -> tuple[int, list[str], Callable[[Cells, int], Row]]:
+    for position, (_, cells) in enumerate(table[: MAX_LINES_ABOVE_HEADER + 1]):
+        header = _names(cells)
+        for required, read_row in _DIALECTS:
+            if required.issubset(header):
+                return position, header, read_row
+    line, cells = table[0]
+    if len(cells) == 1:
+        raise Unreadable(say("Its columns are not separated by tabs. Save it as TSV."), line)
+    raise Unreadable(
+        say("Its header is not one of a known results log: %(header)s", header=" ".join(cells)[:200]),
+        line,
+    )
+
+
+def _named_cells(header: list[str], cells: list[str], line: int) -> Cells:
+    # A short row is not padded: the missing cell may be in the middle.
+    if len(cells) < len(header) or any(cells[len(header) :]):
+        raise Unreadable(
+            say(
+                "The row has %(found)s cells and the header has %(expected)s, so it was skipped.",
+                found=len(cells),
+                expected=len(header),
+            ),
+            line,
+        )
+    return dict(zip(header, cells, strict=False))
+
+
+def _darwin_row(cells: Cells, line: int) -> Row:
+    note = cells.get("note") or cells.get("code", "")
+    is_score = _SCORE_STATUS.match(cells["status"])
+    return Row(
+        line,
+        Kind.SCORE if is_score else Kind.ROUND,
+        cells["status"],
+        skill=cells["skill"],
+        commit=cells["commit"],
+        time=log_cells.time(cells["timestamp"]),
+        time_text=cells["timestamp"],
+        old_score=log_cells.score(cells.get("old_score", "")),
+        new_score=log_cells.score(cells["new_score"]),
+        max_score=100,
+        # Never `old_score`, which may hold the round before's tally.
+        tally=log_cells.tally(cells["new_score"]) or log_cells.tally(note),
+        dimensions=log_cells.dimensions(cells.get("dimension", "")),
+        note=note,
+        mode=cells.get("eval_mode", ""),
+    )
+
+
+def _eval_row(cells: Cells, line: int) -> Row:
+    written = cells["pass"] if "pass" in cells else cells["status"]
+    result = log_cells.result(written)
+    if result is None:
+        message = say('"%(cell)s" is not a pass, a fail or pending.', cell=written[:80])
+        raise Unreadable(message, line)
+    return Row(
+        line,
+        Kind.EVAL,
+        result,
+        skill=cells.get("skill", ""),
+        case=cells.get("eval_id") or cells.get("prompt_id") or cells.get("scenario_id", ""),
+        time=log_cells.time(cells.get("date", "")),
+        time_text=cells.get("date", ""),
+        note=cells.get("notes") or cells.get("note", ""),
+        mode=cells.get("eval_mode") or cells.get("model_or_reviewer", ""),
+    )
+
+
+def _experiment_row(cells: Cells, line: int) -> Row:
+    return Row(
+        line,
+        Kind.SCORE if _SCORE_STATUS.match(cells["status"]) else Kind.ROUND,
+        cells["status"],
+        case=cells["experiment"],
+        new_score=log_cells.score(cells["score"]),
+        max_score=log_cells.score(cells.get("max_score", "")),
+        note=cells.get("description", ""),
+        mode=cells.get("eval_mode", ""),
+    )
+
+
+_DIALECTS: list[tuple[set[str], Callable[[Cells, int], Row]]] = [
+    ({"timestamp", "commit", "skill", "new_score", "status"}, _darwin_row),
+    ({"eval_id", "pass"}, _eval_row),
+    ({"prompt_id", "pass"}, _eval_row),
+    ({"scenario_id", "status"}, _eval_row),
+    ({"experiment", "score", "status"}, _experiment_row),
+]

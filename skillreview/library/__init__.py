@@ -1,0 +1,1 @@
+"""A library of skills as files, on disk or in a commit."""

@@ -1,0 +1,51 @@
+"""Dimension 3: what to do when a named thing fails."""
+
+import re
+from collections.abc import Iterator
+
+from skillreview.messages import say
+from skillreview.method.checks import Deduction
+from skillreview.method.document import Document
+
+_CONDITION = re.compile(
+    r"\b(?:if|when|unless|in case|on (?:an? )?(?:failure|error|timeout))\b"
+    r"|如果|若|一旦|遇到|假如|时[，,：:则应必]|(?:失败|出错|报错|缺失|不存在|不可用|为空)[时后就]|则|→|->|=>",
+    re.ASCII,
+)
+# "Handle errors appropriately" names neither the failure nor the response.
+_EMPTY_RESPONSE = re.compile(
+    r"handle (?:it|them|errors?|this) (?:appropriately|gracefully|properly)|妥善处理|适当处理|酌情处理"
+)
+SHORTEST_BRANCH_BYTES = 20
+
+
+def branches(document: Document) -> set[str]:
+    """Distinct lines that pair a failure with a response: repeating one earns nothing."""
+    failures = document.rows("failure")
+    rows = {row for row in failures if _CONDITION.search(document.prose[row])}
+    for section in document.sections_titled("failure_heading"):
+        below = range(section.row + 1, section.end)
+        rows |= {r for r in below if document.is_item(r) or r in failures or r in document.headings}
+    lines = {document.prose[row].strip() for row in rows}
+    return {
+        line
+        for line in lines
+        if len(line.encode(errors="replace")) >= SHORTEST_BRANCH_BYTES
+        and not _EMPTY_RESPONSE.search(line)
+    }
+
+
+def check(document: Document, step_count: int, steps_row: int) -> Iterator[Deduction]:
+    count = len(branches(document))
+    expected = min(6, max(3, step_count, document.size // 1500))
+    fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
+    if count == 0:
+        message = say("Nothing says what to do when something fails.")
+        yield Deduction("no-failure-branch", steps_row, 7, message, fix)
+    elif count < expected:
+        message = say(
+            "Failures with a stated response: %(count)s. A skill of this size needs about %(expected)s.",
+            count=count,
+            expected=expected,
+        )
+        yield Deduction("few-failure-branches", steps_row, expected - count, message, fix)

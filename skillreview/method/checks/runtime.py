@@ -1,0 +1,115 @@
+"""Runtime neutrality: a gate beside the rubric, for wording that ties a skill to one agent."""
+
+import re
+from collections.abc import Iterator
+
+from skillreview.formats import frontmatter, markdown
+from skillreview.messages import say
+from skillreview.method.checks import Deduction
+from skillreview.method.rubric import Rubric
+
+MOST_LISTED = 10
+
+_TIES_BEFORE = re.compile(
+    r"(?:(?<![a-z])(?:in|inside|only for|only in|requires|built for|designed for|skill for) |在 ?|仅限 ?|仅支持 ?|适用于 ?)$"
+)
+_TIES_AFTER = re.compile(r"[ -]?(?:skills?\b|only\b|中|里|专用|技能|用户)")
+_SKILLS_FOLDER = re.compile(r"(?:~|\$home|\$\{home\})/\.([a-z]+)/skills/")
+_ONE_AGENTS_FOLDER = re.compile(r"(?:~|\$home|\$\{home\})/\.(?!agents/)[a-z]+/skills/")
+_TRIGGER_WORDS = re.compile(r"trigger|触发")
+_MARKED_SPECIFIC = re.compile(r"runtime|specific|compatib|platform|专属|专用|特定|运行时|兼容|平台")
+_ALSO_A_PLAIN_WORD = {"cursor", "codex", "copilot", "windsurf", "cline"}
+
+
+def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
+    runtimes, lowered = rubric.phrases["runtime"], text.lower()
+    present = [runtime for runtime in runtimes if runtime in lowered]
+    if not present and "/skills/" not in lowered and "/plugin install" not in lowered:
+        return
+    name_parts = set(re.split(r"[\W_]+", skill_name.lower()))
+    if name_parts & {_family(runtime) for runtime in runtimes}:
+        return
+    names = re.compile("|".join(rf"(?<![a-z]){re.escape(r)}(?![a-z])" for r in present) or "$^", re.I)
+    lines = list(_instructions(text, names))
+    badges = {_family(m[0]) for _, line in lines if "shields.io" in line for m in names.finditer(_spaced(line))}
+    folders = set(_SKILLS_FOLDER.findall(lowered))
+    found = (_tie(row, line, names, len(badges), len(folders)) for row, line in lines)
+    yield from [deduction for deduction in found if deduction][:MOST_LISTED]
+
+
+def _family(runtime: str) -> str:
+    return re.split(r"[ -]", runtime.lower())[0]
+
+
+def _spaced(badge: str) -> str:
+    return badge.replace("%20", " ").replace("_", " ")
+
+
+def _instructions(text: str, names: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    """The lines to check: not trigger words, and not sections marked as for one runtime."""
+    lines = text.split("\n")
+    prose = markdown.without_code(lines, markdown.code_blocks(lines))
+    block = frontmatter.find_block(text)
+    body_row = text.count("\n", 0, block.body) if block else 0
+    exempt_level = 0
+    for row, line in enumerate(lines):
+        heading = row >= body_row and "#" in line[:4] and markdown.HEADING.match(prose[row])
+        if heading and (not exempt_level or len(heading[1]) <= exempt_level):
+            title = heading[2].lower()
+            is_marked = _MARKED_SPECIFIC.search(title) or _TRIGGER_WORDS.search(title)
+            is_exempt = len(heading[1]) > 1 and (is_marked or names.search(title))
+            exempt_level = len(heading[1]) if is_exempt else 0
+        if exempt_level or not line or line.startswith("compatibility:"):
+            continue
+        if row < body_row:
+            line = re.sub(r"""["“「][^"”」]{1,60}["”」]""", "", line)
+        trigger = _TRIGGER_WORDS.search(line.lower())
+        yield row, line[: trigger.start()] if trigger else line
+
+
+def _tie(row: int, line: str, names: re.Pattern[str], badges: int, folders: int) -> Deduction | None:
+    lowered = line.lower()
+    if "/plugin install" in lowered and folders < 2:
+        return Deduction(
+            "runtime-install-command",
+            row,
+            0,
+            say('"/plugin install" works in one agent only.'),
+            say("Also give a way that works anywhere, such as copying the skill's folder."),
+        )
+    if "/skills/" in lowered and folders == 1 and (folder := _ONE_AGENTS_FOLDER.search(lowered)):
+        return Deduction(
+            "runtime-path",
+            row,
+            0,
+            say("%(path)s is one agent's folder.", path=folder[0]),
+            say("Use a path relative to the skill's own folder."),
+        )
+    if "shields.io" in lowered:
+        if badges != 1 or not (badge := names.search(_spaced(line))):
+            return None
+        return Deduction(
+            "runtime-badge",
+            row,
+            0,
+            say("This badge names %(runtime)s alone.", runtime=badge[0]),
+            say('Use an "Agent Skills" badge.'),
+        )
+    mentions = list(names.finditer(line))
+    if len({_family(mention[0]) for mention in mentions}) != 1:
+        return None  # a line that lists several agents is neutral
+    for mention in mentions:
+        if mention[0] in _ALSO_A_PLAIN_WORD:
+            continue
+        before = _TIES_BEFORE.search(line[max(0, mention.start() - 16) : mention.start()].lower())
+        after = _TIES_AFTER.match(line[mention.end() : mention.end() + 16].lower())
+        if before or after:
+            phrase = (before[0] if before else "") + mention[0] + (after[0] if after else "")
+            return Deduction(
+                "runtime-wording",
+                row,
+                0,
+                say('"%(phrase)s" ties the skill to one agent.', phrase=phrase),
+                say('Write "your agent" or "an Agent Skill", or move this under a heading that names the agent.'),
+            )
+    return None

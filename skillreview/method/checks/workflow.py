@@ -1,0 +1,109 @@
+"""Dimension 2: ordered steps, each with its input and output."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from skillreview.messages import say
+from skillreview.method.checks import Deduction
+from skillreview.method.document import Document
+
+_NAMED_STEP = re.compile(
+    r"\n(?:#{1,6} |[-*] )?(?:\*\*)?[^\w\n|]{0,4}(?:\d[\d.]* )?"
+    r"(?:(?:step|phase|stage|pass|步骤|阶段)[ -]?[\d一二三四五六七八九十]|第[\d一二三四五六七八九十零]+ ?(?:步|阶段))"
+)
+_NUMBERED_HEADING = re.compile(r"\n(?:#{2,6} |\*\*)\d{1,2}[.)、:：] ?\D")
+_NUMBERED_ITEM = re.compile(r"\n {0,3}\d{1,2}(?:[.)] |[、．）])")
+_STEPS_IN_CODE = re.compile(r"\n[# ]*(?:\d{1,2}[.)] |step \d|步骤 ?\d)", re.IGNORECASE)
+
+
+class Step(NamedTuple):
+    row: int
+    end: int
+    is_certain: bool  # a numbered list outside a workflow section may hold questions or principles
+
+
+def steps(document: Document) -> list[Step]:
+    """The most deliberate kind of numbering that the skill uses."""
+    named, headings, items = (
+        [document.row_at(match.start()) for match in pattern.finditer("\n" + document.text)]
+        for pattern in (_NAMED_STEP, _NUMBERED_HEADING, _NUMBERED_ITEM)
+    )
+    in_workflow = {
+        row
+        for section in document.sections_titled("workflow_heading")
+        for row in range(section.row, section.end)
+    }
+    for rows, is_certain in (
+        (named, True),
+        ([row for row in headings if row in in_workflow], True),
+        ([row for row in items if row in in_workflow], True),
+        (headings, False),
+        (items, len(document.headings) < 2),
+    ):
+        if len(rows) >= 2:
+            return list(_spans(document, rows, is_certain))
+    return []
+
+
+def _spans(document: Document, rows: list[int], is_certain: bool) -> Iterator[Step]:
+    headings = [*document.headings, len(document.prose)]
+    for row, following in zip(rows, [*rows[1:], len(document.prose)], strict=True):
+        section = document.headings.get(row)
+        end = section.end if section else headings[bisect_left(headings, row)]
+        yield Step(row, min(end, following), is_certain)
+
+
+def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
+    inputs, outputs = document.rows("input"), document.rows("output")
+    row = found[0].row if found else document.first_row
+    if not found and len(_STEPS_IN_CODE.findall(document.body)) < 3:
+        yield Deduction(
+            "workflow-without-steps",
+            row,
+            5,
+            say("There are no ordered steps."),
+            say("Number the steps in the order that the agent should take them."),
+        )
+    elif found and not found[0].is_certain:
+        yield Deduction(
+            "workflow-unmarked",
+            row,
+            1,
+            say("There are numbered lists, but none is marked as the workflow."),
+            say('Put the steps under a "Workflow" heading, or call them Step 1, Step 2.'),
+        )
+    if not inputs:
+        yield Deduction(
+            "workflow-without-input",
+            row,
+            2,
+            say("Nothing says what the skill needs in order to start."),
+            say('Add "Input:" with the files or facts that it works from.'),
+        )
+    if not outputs:
+        yield Deduction(
+            "workflow-without-output",
+            row,
+            2,
+            say("Nothing says what the skill hands back."),
+            say('Add "Output:" with what exists when it is done.'),
+        )
+    incomplete = [
+        step
+        for step in found
+        if any(rows.isdisjoint(range(step.row, step.end)) for rows in (inputs, outputs))
+    ]
+    if inputs and outputs and 3 * len(incomplete) > len(found):
+        yield Deduction(
+            "steps-without-input-or-output",
+            incomplete[0].row,
+            2 if 3 * len(incomplete) > 2 * len(found) else 1,
+            say(
+                "%(count)s of %(total)s steps do not name both their input and their output.",
+                count=len(incomplete),
+                total=len(found),
+            ),
+            say("Say what each step takes, and what it passes to the next."),
+        )
