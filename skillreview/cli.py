@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+from datetime import UTC, datetime
 from importlib import import_module
 from typing import NoReturn
 
@@ -19,6 +20,7 @@ COMMANDS = {
     "keep": "Keep a round and release it",
     "revert": "Undo a round",
 }
+WITHOUT_DATABASE = {"scan"}
 DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations", "migrate", "shell"}
 
 
@@ -53,16 +55,19 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    started_at = datetime.now(UTC)
     parser = Parser(prog="skillreview", description="Review changes to Agent Skills.")
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command_parser = choices.add_parser(name, help=summary, description=summary)
         if arguments[:1] == [name]:
+            if name not in WITHOUT_DATABASE:
+                import_module("skillreview.database").start_django()
             command = import_module(f"skillreview.commands.{name}")
             command.add_arguments(command_parser)
             command_parser.add_argument("--json", action="store_true", help="print one JSON object")
             command_parser.set_defaults(run=command.run)
-    options = parser.parse_args(arguments or ["--help"])
+    options = parser.parse_args(arguments or ["--help"], argparse.Namespace(started_at=started_at))
     status: int = options.run(options)
     return status
 

@@ -15,3 +15,18 @@ def decode(data: bytes) -> str:
 def line_end(text: str) -> str:
     """The line end that lines added to this text should have."""
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
+def in_style_of(data: bytes, model: bytes) -> bytes:
+    """Text with the model's line ends and BOM. Binary data, and a mixed model, change nothing."""
+    crlf, lines = model.count(b"\r\n"), model.count(b"\n")
+    if b"\0" in data or b"\0" in model or lines == 0 or 0 < crlf < lines:
+        return data
+    mark = BOM.encode()
+    data = mark * model.startswith(mark) + data.removeprefix(mark).replace(b"\r\n", b"\n")
+    return data.replace(b"\n", b"\r\n") if crlf else data
+
+
+def printable(name: str) -> str:
+    """A file name that is not UTF-8, made safe to store and show."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,0 +1,67 @@
+from itertools import count
+from pathlib import Path
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from skillreview.formats.text import printable
+from skillreview.messages import BadInput, say
+from skillreview.models import Repository, Round, Skill
+from skillreview.models.repository import default_branch
+from skillreview.vcs.user_repository import UserRepository
+
+MOST_EXCLUDES = 200
+
+
+def register(path: Path) -> Repository:
+    """The repository that holds this folder, added if it is new."""
+    source = UserRepository.find(path)
+    if printable(str(source.path)) != str(source.path):
+        raise BadInput(say("The path %(path)s is not UTF-8. Rename it.", path=printable(str(path))))
+    if known := Repository.objects.filter(path=str(source.path)).first():
+        return known
+    branch = default_branch(source.branches(), source.current_branch())
+    name = source.path.name.removesuffix(".git") or source.path.parent.name
+    stem = slugify(name, allow_unicode=True)[:70] or "repository"
+    with transaction.atomic():
+        taken = set(Repository.objects.values_list("slug", flat=True))
+        slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        defaults = {"name": name, "slug": next(s for s in slugs if s not in taken), "branch": branch}
+        return Repository.objects.get_or_create(path=str(source.path), defaults=defaults)[0]
+
+
+def choose_branch(repository: Repository, branch: str) -> None:
+    _check_branch(repository, branch)
+    repository.update(branch=branch)
+
+
+@transaction.atomic
+def open_branch(repository: Repository, branch: str) -> None:
+    """Has a branch read against its merge base from the next sync on."""
+    _check_branch(repository, branch)
+    if branch == repository.indexed_branch:
+        raise BadInput(say("%(branch)s is the branch that others are compared with.", branch=branch))
+    repository.refresh_from_db()
+    repository.update(opened_branches=sorted({*repository.opened_branches, branch}))
+
+
+def _check_branch(repository: Repository, branch: str) -> None:
+    if branch not in repository.user_repository.branches():
+        raise BadInput(
+            say(
+                "There is no local branch %(branch)s. For a remote's, first run `git branch NAME origin/NAME`.",
+                branch=branch,
+            )
+        )
+
+
+def set_excludes(repository: Repository, patterns: list[str]) -> None:
+    if len(patterns) > MOST_EXCLUDES:
+        raise BadInput(say("There can be at most %(limit)s patterns.", limit=MOST_EXCLUDES))
+    repository.update(excludes=patterns)
+
+
+def pin_baseline(skill: Skill, round: Round | None) -> None:
+    """Makes the skill as a round left it the baseline. None goes back to before its first round."""
+    commit, folder = (round.commit, round.folder) if round else ("", "")
+    Skill.objects.filter(pk=skill.pk).update(pinned_commit=commit, pinned_folder=folder)

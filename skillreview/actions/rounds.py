@@ -1,0 +1,133 @@
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from skillreview import limits
+from skillreview.formats.record import Verdict
+from skillreview.formats.versions import Step
+from skillreview.messages import BadInput, Message, Refused, say
+from skillreview.models import Landing, Origin, Repository, Round, State
+from skillreview.models.round import Rounds
+
+_CANNOT_DECIDE = {
+    State.REVERTED: say("This round has been reverted. To bring its edit back, commit or submit it again."),
+    State.HISTORY: say("This round is history, which can only be reverted. Return it to the inbox to keep it."),
+    State.STALE: say(
+        "This round is stale: its commit has left the branch, or the skill has changed since it "
+        "was submitted. Review the newer round, or submit it again."
+    ),
+    State.DROPPED: say("This round was dropped. Return it to the inbox first."),
+}
+
+
+class NeedsReason(Refused):
+    pass
+
+
+@transaction.atomic
+def decide(
+    repository: Repository,
+    keys: list[str],
+    verdict: Verdict,
+    *,
+    seen_at: datetime,
+    reason: str = "",
+    step: Step = "patch",
+    answers: Mapping[str, str] = {},
+) -> Landing | None:
+    """Asks for rounds of one skill to be decided together. None means that they already are.
+
+    `seen_at` is when the reviewer last saw the rounds. A different decision since then is a rival,
+    and wins: a revert that raced a keep must not undo it.
+    """
+    reason = reason.replace("\r\n", "\n").replace("\0", "").strip()
+    if len(reason) > limits.REASON_CHARACTERS:
+        raise BadInput(say("The reason is longer than %(limit)s characters.", limit=limits.REASON_CHARACTERS))
+    rounds = list(repository.rounds.filter(key__in=keys))
+    if not rounds or len(rounds) != len(set(keys)):
+        raise Refused(say("A round is no longer there. Reload the page."))
+    if len({(round.skill_id, round.branch) for round in rounds}) > 1:
+        raise Refused(say("Only rounds of one skill, on one branch, can be decided together."))
+    recent = Landing.objects.filter(
+        Q(status=Landing.Status.PENDING) | Q(status=Landing.Status.LANDED, finished_at__gte=seen_at),
+        rounds__in=rounds,
+    )
+    if rival := recent.exclude(kind=verdict).first():
+        raise Refused(_rival_message(rival))
+    done = State.KEPT if verdict == "keep" else State.REVERTED
+    undecided = [round for round in rounds if round.state not in (done, State.LANDING)]
+    if not undecided:
+        return recent.last()
+    for round in undecided:
+        _check(round, verdict, reason)
+    landing = Landing.objects.create(
+        repository=repository,
+        kind=verdict,
+        seen={round.key: [round.edit, round.verdict] for round in undecided},
+        reviewer_name=repository.owner_name,
+        reviewer_email=repository.owner_email,
+        reason=reason,
+        step=step,
+        answers=dict(answers),
+    )
+    landing.rounds.set(undecided)
+    for state in {round.state for round in undecided}:
+        Round.objects.filter(landings=landing).move(state, State.LANDING, landing.reviewer_name)
+    repository.announce_change()
+    return landing
+
+
+def _rival_message(rival: Landing) -> Message:
+    if rival.kind == Landing.Kind.KEEP:
+        return say("%(name)s was first, and kept this round. Nothing else was written.", name=rival.reviewer_name)
+    return say("%(name)s was first, and reverted this round. Nothing else was written.", name=rival.reviewer_name)
+
+
+def _check(round: Round, verdict: Verdict, reason: str) -> None:
+    if round.origin == Origin.LOG:
+        raise Refused(say("This round comes from a log row with no commit, so there is nothing to change."))
+    if round.state != State.REVIEW and not (verdict == "revert" and round.state in (State.KEPT, State.HISTORY)):
+        raise Refused(_CANNOT_DECIDE[State(round.state)])
+    if round.advice and round.advice != verdict and not reason:
+        raise NeedsReason(
+            say('The advice on round %(round)s is "%(advice)s". Give a reason to go against it.', round=round.key, advice=round.advice)
+        )
+
+
+@transaction.atomic
+def dismiss(repository: Repository, rounds: Rounds) -> int:
+    """Takes rounds out of the inbox, and writes no commit. A submitted round is dropped."""
+    count = rounds.filter(state=State.REVIEW).update(is_dismissed=True)
+    _settle(repository)
+    return count
+
+
+@transaction.atomic
+def restore(repository: Repository, rounds: Rounds) -> int:
+    count = rounds.filter(is_dismissed=True, state__in=[State.HISTORY, State.DROPPED]).update(is_dismissed=False)
+    _settle(repository)
+    return count
+
+
+def _settle(repository: Repository) -> None:
+    repository.rounds.exclude(state=State.LANDING).settle(by=repository.owner_name)
+    repository.announce_change()
+
+
+@transaction.atomic
+def merge_branch(repository: Repository, branch: str, tip: str) -> Landing:
+    """Asks for a branch whose rounds are all decided to be merged, as it stood at `tip`."""
+    repository.refresh_from_db()
+    if repository.branches.get(branch) != tip or branch == repository.indexed_branch:
+        raise Refused(say("%(branch)s has new commits. Review them before merging.", branch=branch))
+    if repository.rounds.filter(branch=branch, state__in=[State.REVIEW, State.LANDING]).exists():
+        raise Refused(say("%(branch)s still has rounds to decide.", branch=branch))
+    return Landing.objects.create(
+        repository=repository,
+        kind=Landing.Kind.MERGE,
+        seen={branch: tip},
+        reviewer_name=repository.owner_name,
+        reviewer_email=repository.owner_email,
+    )

@@ -1,0 +1,37 @@
+"""A round, as commands print it."""
+
+from skillreview.commands.output import print_json, print_text
+from skillreview.models import Round
+
+
+def as_json(round: Round) -> dict[str, object]:
+    record = round.stored_record
+    return {
+        "id": round.key,
+        "skill": round.skill.path,
+        "commit": round.commit or None,
+        "state": round.state,
+        "dimensions": round.dimensions,
+        "votes": round.votes and {key: round.votes[key] for key in ("better", "worse", "tie")},
+        "votes_source": round.votes and {key: round.votes[key] for key in ("source", "mode", "file", "line")},
+        "advice": round.advice or None,
+        "subject": round.subject,
+        "source": round.source,
+        "branch": round.branch or None,
+        "created_at": round.created_at and round.created_at.isoformat(),
+        "version": record.decisions[-1].version if record and record.decisions else None,
+    }
+
+
+def as_line(round: Round) -> str:
+    votes = round.votes
+    tally = f"  [{votes['better']} better, {votes['worse']} worse; {votes['source']}]" if votes else ""
+    commit = round.commit[:8] or "-"
+    return f"{round.key:<12}  {round.state:<8}  {commit:<8}  {round.skill.name}: {round.subject}{tally}"
+
+
+def print_round(round: Round, sentence: str, as_object: bool) -> None:
+    if as_object:
+        print_json(as_json(round))
+    else:
+        print_text(f"{as_line(round)}\n{sentence}")

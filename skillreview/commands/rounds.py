@@ -1,0 +1,38 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from django.db.models import Q
+
+from skillreview.actions.repositories import open_branch
+from skillreview.commands.output import print_json, print_text
+from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.setup import open_repository
+from skillreview.jobs.sync import sync
+from skillreview.models import Source, State
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("--branch", metavar="B", help="open this branch against its merge base")
+    parser.add_argument("--state", choices=State.values, help="list only these")
+
+
+def run(options: Namespace) -> int:
+    repository = open_repository(options.repo)
+    rounds = repository.rounds.visible().select_related("skill").in_order()
+    if options.branch:
+        open_branch(repository, options.branch)
+        sync(repository)
+        rounds = rounds.filter(Q(is_current=True) | ~Q(verdict=""), source=Source.BRANCH, branch=options.branch)
+    if options.state:
+        rounds = rounds.filter(state=options.state)
+    problems = repository.problems.filter(is_excluded=False)
+    if options.json:
+        listed = [{"file": p.file, "line": p.line, "message": str(p)} for p in problems]
+        print_json({"rounds": [as_json(round) for round in rounds], "problems": listed})
+        return 0
+    waiting = sum(round.state == State.REVIEW for round in rounds)
+    lines = [*map(as_line, rounds), f"Rounds: {len(rounds)}. Awaiting review: {waiting}."]
+    lines += [f"Could not read {p.file}{f':{p.line}' if p.line else ''}: {p}" for p in problems]
+    print_text("\n".join(lines))
+    return 0

@@ -1,0 +1,1 @@
+"""What keep and revert write. The same code previews a decision and builds its commits."""

@@ -1,0 +1,83 @@
+"""A skill's version, changelog and meta file."""
+
+from datetime import datetime
+
+from skillreview.decisions.draft import Changes, Draft, cannot_edit
+from skillreview.formats import changelog, layout, meta
+from skillreview.formats.text import printable
+from skillreview.formats.versions import FIRST_VERSION, Step, Version, write_version
+from skillreview.library.snapshot import Snapshot
+from skillreview.messages import Unreadable
+
+
+def version_of(skill: Snapshot) -> Version | None:
+    """The frontmatter's, else our meta file's, else the changelog's, else an installer's."""
+    if skill.version:
+        return skill.version
+    try:
+        found = meta.read(_text(skill, layout.META))
+    except Unreadable:
+        found = meta.read("")
+    if found.version and found.is_ours:
+        return found.version
+    return max(changelog.versions(_text(skill, layout.CHANGELOG)), default=found.version)
+
+
+def _text(skill: Snapshot, name: str) -> str:
+    try:
+        spelling = skill.find(name)
+        return skill.read(spelling).decode(errors="replace") if spelling else ""
+    except Unreadable:
+        return ""
+
+
+class Bookkeeping:
+    def __init__(self, draft: Draft, folder: str, name: str) -> None:
+        self.draft, self.name = draft, name
+        self.skill = draft.skill(folder)
+        self.version = version_of(self.skill)
+        self._changelog_path, self._meta_path = (
+            layout.join(folder, self.skill.find(file) or file) for file in (layout.CHANGELOG, layout.META)
+        )
+        self._changelog = draft.text(self._changelog_path)
+        self.released = changelog.versions(self._changelog)
+
+    def next_version(self, step: Step) -> Version:
+        version = self.version.bumped(step) if self.version else FIRST_VERSION
+        while version in self.released:  # the changelog ran ahead of the frontmatter
+            version = version.bumped(step)
+        return version
+
+    def changes(
+        self,
+        version: Version | None,
+        entry: Version | None,
+        notes: list[str],
+        review: dict[str, object],
+        time: datetime,
+    ) -> Changes:
+        """Sets the skill's version, and puts the notes under `entry`, or else under Unreleased."""
+        noted = changelog.add_notes(self._changelog, entry, notes, time.date())
+        changes = self.draft.edited(self._changelog_path, noted)
+        changes |= self.draft.edited(self._meta_path, self._meta(version, review, time))
+        text = self.skill.raw_text
+        # A SKILL.md that is not UTF-8 is never rewritten.
+        if version and self.skill.file_name and text and printable(text) == text:
+            path = layout.join(self.skill.folder, self.skill.file_name)
+            changes |= self.draft.edited(path, write_version(text, version))
+        return changes
+
+    def _meta(self, version: Version | None, review: dict[str, object], time: datetime) -> str:
+        text, today = self.draft.text(self._meta_path), time.date().isoformat()
+        try:
+            is_new, found = not meta.read_object(text), meta.read(text)
+        except Unreadable as error:
+            raise cannot_edit(self._meta_path, error) from None
+        values: dict[str, object] = {"skill_name": self.name} if is_new else {}
+        # An installer's own version is left alone, unless it was the skill's too.
+        may_set = found.is_ours or found.version_text is None or found.version == self.version
+        if version and may_set and found.version != version:
+            values["version"] = "v" * (found.version_text or "").startswith("v") + str(version)
+        if is_new:
+            values |= {"maturity": "draft", "created_at": today}
+        return meta.update(text, values | {"updated_at": today, "last_review": review})

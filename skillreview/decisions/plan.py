@@ -1,0 +1,201 @@
+"""The commits that a decision adds to a branch."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from skillreview.decisions.bookkeeping import Bookkeeping, version_of
+from skillreview.decisions.draft import Changes, Draft, cannot_edit
+from skillreview.decisions.proposal import replace_files
+from skillreview.decisions.undo import Conflict, Undo
+from skillreview.formats import record as records
+from skillreview.formats.record import Decision, Record, Scores, Transition, Verdict, Votes
+from skillreview.formats.versions import Step, Version
+from skillreview.library.snapshot import Revision, Snapshot
+from skillreview.messages import Refused, Unreadable, say
+from skillreview.method.rubric import DEFAULT
+from skillreview.vcs.objects import MissingObject, Person
+
+_OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
+
+
+class Subject(NamedTuple):
+    """A round that is being decided, with the evidence that the reviewer saw."""
+
+    record: Record
+    is_on_branch: bool
+    was_kept: bool = False
+    votes: Votes | None = None
+    advice: str | None = None
+
+
+@dataclass(frozen=True)
+class Intent:
+    id: str
+    verdict: Verdict
+    reviewer: Person
+    time: datetime
+    reason: str = ""
+    step: Step = "patch"
+    answers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Outcome(NamedTuple):
+    old_version: Version | None
+    version: Version | None
+
+
+class _Round(NamedTuple):
+    subject: Subject
+    record: Record
+    before: Snapshot
+    after: Snapshot
+
+
+def summary(subject_line: str) -> str:
+    """A commit's subject without the "optimize my-skill:" that an optimiser puts first."""
+    prefix = _OPTIMISER_PREFIX.match(subject_line)
+    return subject_line[prefix.end() :] if prefix else subject_line
+
+
+def decide(draft: Draft, folder: str, name: str, subjects: list[Subject], intent: Intent) -> Outcome:
+    """Adds a decision on rounds of one skill, given oldest first, to the draft."""
+    if not draft.has_skill(folder):
+        raise Refused(
+            say(
+                "%(folder)s has been deleted, so there is nothing to keep or revert. "
+                "Dismiss the round, or restore the skill with git.",
+                folder=folder,
+            )
+        )
+    rounds = [_bring_onto_branch(draft, folder, subject) for subject in subjects]
+    undoings = {}
+    if intent.verdict == "revert":
+        undoings = {round.record.id: _undo(draft, folder, round, intent) for round in rounds[::-1]}
+    books = Bookkeeping(draft, folder, name)
+    choose_version = _kept_version if intent.verdict == "keep" else _reverted_version
+    version, entry = choose_version(books, rounds, intent)
+    review: dict[str, object] = {
+        "decision": intent.verdict,
+        "rounds": [round.record.id for round in rounds],
+        "reviewer": intent.reviewer.name,
+        "date": intent.time.date().isoformat(),
+    }
+    changes = books.changes(version, entry, [_note(r.record, intent) for r in rounds], review, intent.time)
+    for round in rounds:
+        changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
+    draft.add(changes, _message(name, rounds, intent, books.version, version), intent.reviewer, intent.time)
+    return Outcome(books.version, version or books.version)
+
+
+def _bring_onto_branch(draft: Draft, folder: str, subject: Subject) -> _Round:
+    record = subject.record
+    try:
+        before = Revision(draft.objects, record.base).skill(record.skill_before)
+        after = Revision(draft.objects, record.commit).skill(record.skill)
+    except MissingObject:
+        raise Refused(
+            say(
+                "This round's own commit is not in the repository any more, so it cannot be undone "
+                "alone. If it was squashed, revert the round of the squashed commit."
+            )
+        ) from None
+    if not subject.is_on_branch:
+        current = draft.skill(folder)
+        if current.digests != before.digests:
+            raise Refused(say("The skill changed after this round was made. Submit it again."))
+        commit, base = draft.objects.commit(record.commit), draft.head
+        changes = replace_files(draft, current, after.reviewed_files)
+        draft.add(changes, commit.message, commit.author, commit.authored_at)
+        before, after = current, draft.skill(folder)
+        place = {"commit": draft.head, "base": base, "skill": folder, "skill_before": folder}
+        record = record.model_copy(update=place if draft.writes else {})
+    return _Round(subject, record, before, after)
+
+
+def _undo(draft: Draft, folder: str, round: _Round, intent: Intent) -> Transition:
+    current, record = draft.skill(folder), round.record
+    undo = Undo(draft, round.subject.record.commit, intent.answers)
+    changes = undo.changes(round.before, round.after, current)
+    if undo.questions:
+        raise Conflict(record.id, undo.questions)
+    commits = "\n".join(f"This reverts commit {id}." for id in record.covers or [record.commit])
+    message = "\n\n".join(filter(None, [f'Revert "{record.subject}"', commits, _reason(intent)]))
+    draft.add(changes, message + "\n", intent.reviewer, intent.time)
+    return Transition(before=current.digests, after=draft.skill(folder).digests)
+
+
+def _kept_version(
+    books: Bookkeeping, rounds: list[_Round], intent: Intent
+) -> tuple[Version | None, Version | None]:
+    """The skill's version from now on, and the changelog entry that takes the notes."""
+    old, new = version_of(rounds[-1].before), version_of(rounds[-1].after)
+    if new and new != old and books.version and intent.step == "patch":
+        return books.version, new if new in books.released else books.version
+    version = books.next_version(intent.step)
+    return version, version
+
+
+def _reverted_version(
+    books: Bookkeeping, rounds: list[_Round], intent: Intent
+) -> tuple[Version | None, Version | None]:
+    was_kept = any(round.subject.was_kept for round in rounds)
+    if was_kept or version_of(rounds[0].before) != books.version:
+        version = books.next_version("patch")
+        return version, version
+    return None, None
+
+
+def _note(record: Record, intent: Intent) -> str:
+    what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
+    if intent.verdict == "keep":
+        return f"{what}{f': {intent.reason}' if intent.reason else ''} (kept by {by})"
+    return f'Reverted "{what}": {intent.reason or "no reason given"} (by {by})'
+
+
+def _record(
+    draft: Draft, round: _Round, intent: Intent, version: Version | None, undoing: Transition | None
+) -> Changes:
+    path, record = records.path_of(round.record.id), round.record
+    if text := draft.text(path):
+        try:
+            stored = records.read(text)
+        except Unreadable as error:
+            raise cannot_edit(path, error) from None
+        record = stored.model_copy(update={"commit": record.commit, "base": record.base})
+    before, after = (found and found.scores for found in (round.before.assessment(), round.after.assessment()))
+    decision = Decision(
+        id=intent.id,
+        verdict=intent.verdict,
+        reviewer=intent.reviewer.name,
+        decided_at=intent.time.replace(microsecond=0),
+        reason=intent.reason,
+        version=str(version) if version else None,
+        advice=round.subject.advice,
+        votes=round.subject.votes,
+        scores=Scores(source="static", rubric=DEFAULT.version, before=before, after=after),
+        undoing=undoing,
+    )
+    digests = Transition(before=round.before.digests, after=round.after.digests)
+    record = record.model_copy(update={"digests": digests, "decisions": [*record.decisions, decision]})
+    return draft.edited(path, records.write(record))
+
+
+def _reason(intent: Intent) -> str:
+    # Git's own phrase in a reviewer's words must not mark another round as reverted.
+    return intent.reason.replace("This reverts commit", "This undoes commit")
+
+
+def _message(
+    name: str, rounds: list[_Round], intent: Intent, old: Version | None, new: Version | None
+) -> str:
+    verb = "Keep" if intent.verdict == "keep" else "Revert"
+    what = f"round {rounds[0].record.id}" if len(rounds) == 1 else f"{len(rounds)} rounds"
+    if new and new != old:
+        title = f"Release {name} {new}"
+    else:
+        title = f"Record the {verb.lower()} of {name} {what}"
+    lines = "\n".join(f"{verb} {r.record.id}: {summary(r.record.subject)}" for r in rounds)
+    return "\n\n".join(filter(None, [" ".join(title.split()), lines, _reason(intent)])) + "\n"

@@ -1,0 +1,1 @@
+"""Slow work. Each job is safe to run twice, and to kill at any point."""

@@ -1,0 +1,107 @@
+"""Carries out what people decided. Recovery after a crash is this same code."""
+
+import logging
+import time
+
+from django.utils import timezone
+
+from skillreview.decisions.draft import Draft
+from skillreview.decisions.plan import Intent
+from skillreview.decisions.undo import Conflict
+from skillreview.jobs.sync import Progress, sync
+from skillreview.messages import Refused, UserError, say
+from skillreview.models import Landing, Repository, Round, State
+from skillreview.models.round import RESTING_STATE
+from skillreview.reports.plans import plan
+from skillreview.vcs.objects import Person
+from skillreview.vcs.user_repository import TryAgain
+
+ATTEMPTS = 6
+
+logger = logging.getLogger(__name__)
+
+
+def catch_up(repository: Repository, progress: Progress | None = None) -> None:
+    """Syncs, and lands whatever is waiting to land."""
+    with repository.lock():
+        sync(repository, progress)
+        land_pending(repository)
+
+
+def land_pending(repository: Repository) -> None:
+    with repository.lock():
+        while landing := repository.landings.filter(status=Landing.Status.PENDING).first():
+            try:
+                _land(repository, landing)
+            except UserError as error:
+                landing.finish(error.message, has_conflict=isinstance(error, Conflict))
+            except Exception as error:
+                logger.debug("Landing failed", exc_info=True)
+                landing.finish(say("The decision could not land: %(cause)s", cause=repr(error)))
+
+
+def _land(repository: Repository, landing: Landing) -> None:
+    for attempt in range(1, ATTEMPTS + 1):
+        # The sync asks git whether this has landed already, and if so finishes it.
+        sync(repository)
+        landing.refresh_from_db()
+        if landing.status != Landing.Status.PENDING:
+            return
+        build = _build_merge if landing.kind == Landing.Kind.MERGE else _build_decision
+        branch, commit = build(repository, landing)
+        try:
+            if commit != repository.branches[branch]:
+                repository.user_repository.publish(repository.mirror, branch, repository.branches[branch], commit)
+            break
+        except TryAgain:
+            if attempt == ATTEMPTS:
+                raise
+            time.sleep(0.1 * attempt)
+    try:
+        sync(repository)
+    finally:
+        landing.refresh_from_db()
+        if landing.status == Landing.Status.PENDING:
+            landing.finish()
+
+
+def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]:
+    rounds = list(
+        Round.objects.filter(landings=landing).annotate(resting=RESTING_STATE).select_related("skill").in_order()
+    )
+    allowed = [State.REVIEW] if landing.kind == "keep" else [State.REVIEW, State.KEPT, State.HISTORY]
+    for round in rounds:
+        as_seen = [round.edit, round.verdict] == landing.seen[round.key]
+        if round.resting not in allowed or not as_seen or round.branch not in repository.branches:
+            raise Refused(
+                say(
+                    "Round %(round)s changed in git before this could land, so nothing was written. "
+                    "Look at it again.",
+                    round=round.key,
+                )
+            )
+    intent = Intent(
+        landing.key,
+        "keep" if landing.kind == Landing.Kind.KEEP else "revert",
+        Person(landing.reviewer_name, landing.reviewer_email),
+        timezone.localtime(),
+        landing.reason,
+        landing.step,  # type: ignore[arg-type]
+        landing.answers,
+    )
+    branch = rounds[0].branch
+    with repository.mirror.objects() as objects:
+        draft = Draft(repository.mirror, objects, repository.branches[branch], writes=True)
+        plan(draft, repository, rounds, intent)
+    return branch, draft.head
+
+
+def _build_merge(repository: Repository, landing: Landing) -> tuple[str, str]:
+    ((branch, tip),) = landing.seen.items()
+    if repository.mirror.merge_base(repository.tip, tip) == tip:
+        return repository.indexed_branch, repository.tip
+    if repository.branches.get(branch) != tip:
+        raise Refused(say("%(branch)s has new commits. Review them before merging.", branch=branch))
+    author = Person(landing.reviewer_name, landing.reviewer_email)
+    merged = repository.mirror.merge(repository.tip, tip, f"Merge branch '{branch}'\n", author)
+    return repository.indexed_branch, merged

@@ -1,0 +1,97 @@
+"""Brings the index in line with the repository, reading only what changed."""
+
+import time
+from collections.abc import Callable
+
+from django.db import transaction
+from django.utils import timezone
+
+from skillreview.jobs.sync import branches, commits, logs, proposals, records, reverts, skills
+from skillreview.jobs.sync.observation import Observation, observe
+from skillreview.jobs.sync.run import SyncRun
+from skillreview.messages import Message, UserError, say
+from skillreview.models import Landing, Repository, State
+
+Progress = Callable[[Message, int, int], None]
+
+SECONDS_BETWEEN_PROGRESS = 0.25
+
+
+def sync(repository: Repository, progress: Progress | None = None) -> None:
+    with repository.lock():
+        repository.refresh_from_db()
+        try:
+            seen = observe(repository)
+            if seen.fingerprint != repository.fingerprint or not repository.mirror.exists():
+                _index(repository, seen, _reporter(repository, progress))
+        except UserError as error:
+            if repository.error != list(error.message) or repository.progress:
+                repository.update(error=error.message, progress=None)
+                repository.announce_change()
+            raise
+        if repository.error:
+            repository.update(error=None)
+            repository.announce_change()
+
+
+def _index(repository: Repository, seen: Observation, progress: Progress) -> None:
+    progress(say("Copying the repository"), 0, 1)
+    mirror_was_lost = not repository.mirror.exists()
+    all_tips = repository.mirror.update(repository.user_repository.path, seen.branches)
+    with repository.mirror.objects() as objects:
+        run = SyncRun(repository, objects, seen, all_tips, progress)
+        # The slow reading happens here, before the database is locked.
+        survey = skills.read(run)
+        new_commits = commits.read(run)
+        branch_rounds = branches.read(run)
+        progress(say("Saving"), 0, 1)
+        with transaction.atomic():
+            skills.store(run, survey)
+            commits.store(run, new_commits)
+            branches.store(run, branch_rounds)
+            records.store(run)
+            commits.follow_moves(run)
+            records.follow_rewritten_history(run)
+            reverts.apply(run)
+            logs.store(run, new_commits.history.deleted_logs)
+            proposals.check(run, mirror_was_lost)
+            skills.apply_excludes(run)
+            _finish_landings(repository)
+            repository.rounds.exclude(state=State.LANDING).settle(by="")
+            repository.update(
+                branches=all_tips,
+                tips=run.tips,
+                indexed_branch=run.branch,
+                checked_out=seen.checked_out,
+                owner_name=seen.owner.name,
+                owner_email=seen.owner.email,
+                local_logs=list(seen.local_logs),
+                fingerprint=seen.fingerprint if all_tips == seen.branches else "",
+                last_position=run.last_position,
+                synced_at=timezone.now(),
+                progress=None,
+            )
+            repository.announce_change()
+
+
+def _finish_landings(repository: Repository) -> None:
+    """A decision has landed once git holds it, whatever became of the process that wrote it."""
+    for landing in repository.landings.filter(status=Landing.Status.PENDING):
+        stored = [round.stored_record for round in landing.rounds.all()]
+        if any(d.id == landing.key for record in stored if record for d in record.decisions):
+            landing.finish()
+
+
+def _reporter(repository: Repository, also: Progress | None) -> Progress:
+    last = time.monotonic()
+
+    def report(step: Message, done: int, total: int) -> None:
+        nonlocal last
+        now = time.monotonic()
+        if now - last > SECONDS_BETWEEN_PROGRESS or (done == 0 and not repository.synced_at):
+            last = now
+            repository.update(progress={"step": step, "done": done, "total": total})
+            if also:
+                also(step, done, total)
+
+    return report

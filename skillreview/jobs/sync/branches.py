@@ -1,0 +1,57 @@
+"""Rounds from a branch that was opened against its merge base: one for each skill it changes."""
+
+from typing import NamedTuple
+
+from skillreview.jobs.sync.commits import LONGEST_PROBLEM, from_commit
+from skillreview.jobs.sync.run import SyncRun, round_key
+from skillreview.library.history import Edit, HistoryReader
+from skillreview.models import Origin, Source
+from skillreview.vcs.objects import Commit
+
+
+class BranchEdit(NamedTuple):
+    branch: str
+    base: str
+    tip: str
+    edit: Edit
+    commits: list[Commit]  # those that changed the skill, oldest first
+
+
+def read(run: SyncRun) -> list[BranchEdit]:
+    found = []
+    for branch, tip in run.opened.items():
+        base = run.mirror.merge_base(run.tip, tip)
+        if base is None or base == tip:
+            continue
+        reader = HistoryReader(run.mirror, run.objects, [*run.skill_ids, *run.present])
+        for commit, changes in run.mirror.changes(run.mirror.commits([tip], [run.tip])):
+            reader.read(commit, changes)
+        for edit in reader.edits(base, tip, run.mirror.compare(base, tip)):
+            folders = (edit.folder, edit.folder_before)
+            commits = [commit for commit, made in reader.history.rounds if made.folder in folders]
+            if edit.changes_content:
+                found.append(BranchEdit(branch, base, tip, edit, commits or [run.objects.commit(tip)]))
+    return found
+
+
+def store(run: SyncRun, found: list[BranchEdit]) -> None:
+    rounds = run.repository.rounds.filter(origin=Origin.BRANCH)
+    rounds.filter(is_current=True).update(is_current=False)
+    for branch, base, tip, edit, commits in found:
+        key = round_key(branch, edit.folder, edit.fingerprint)
+        place = {"branch": branch, "base": base, "commit": tip, "covers": [c.id for c in commits]}
+        if rounds.filter(key=key).update(is_current=True):
+            rounds.filter(key=key, verdict="").update(**place)
+            continue
+        if run.repository.rounds.filter(key=key).exists():
+            continue
+        round = from_commit(run, commits[-1], edit, key)
+        round.origin, round.source, round.first_commit = Origin.BRANCH, Source.BRANCH, ""
+        run.last_position += 1
+        round.position = run.last_position
+        if len(commits) > 1:
+            round.subject = branch
+            round.problem = "\n".join(commit.subject for commit in commits)[:LONGEST_PROBLEM]
+        for field, value in place.items():
+            setattr(round, field, value)
+        round.save()

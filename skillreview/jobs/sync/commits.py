@@ -1,0 +1,167 @@
+"""Rounds from commits."""
+
+import re
+from collections import defaultdict
+from datetime import timedelta
+from typing import NamedTuple
+
+from skillreview.formats.log_cells import Dimension, numbered_dimensions
+from skillreview.jobs.sync.run import SyncRun, batches, round_key
+from skillreview.library.history import Edit, History, HistoryReader
+from skillreview.messages import say
+from skillreview.models import Move, Origin, Revert, Round, Source, State
+from skillreview.vcs.objects import Commit
+
+AGE_OF_HISTORY = timedelta(days=14)
+LONGEST_SUBJECT = 500
+LONGEST_PROBLEM = 4_000
+
+_OPTIMISER = re.compile(r"optimi[sz]e", re.IGNORECASE)
+_TRAILERS = re.compile(r"(?:^|\n)(?:[A-Za-z]+(?:-[A-Za-z]+)+: .*\n?)+\Z")
+
+
+class NewCommits(NamedTuple):
+    history: History
+    positions: dict[str, int]
+    gone: list[str]
+    starts_over: bool
+
+
+def read(run: SyncRun) -> NewCommits:
+    old_tips = list(run.repository.tips.values())
+    starts_over = not all(map(run.objects.has_commit, old_tips))  # the mirror was rebuilt
+    if starts_over:
+        old_tips = []
+    new = run.mirror.commits(run.tips.values(), old_tips)
+    gone = run.mirror.commits(old_tips, run.tips.values()) if old_tips else []
+    reader = HistoryReader(run.mirror, run.objects, [*run.skill_ids, *run.present])
+    for done, (commit, changes) in enumerate(run.mirror.changes(new)):
+        run.progress(say("Reading commits"), done, len(new))
+        reader.read(commit, changes)
+    positions = {commit: run.last_position + count for count, commit in enumerate(new, 1)}
+    run.last_position += len(new)
+    return NewCommits(reader.history, positions, gone, starts_over)
+
+
+def store(run: SyncRun, found: NewCommits) -> None:
+    repository = run.repository
+    rounds = repository.rounds.filter(origin=Origin.COMMIT)
+    for gone in [{}] if found.starts_over else [{"commit__in": b} for b in batches(found.gone)]:
+        rounds.filter(**gone).update(is_current=False)
+        repository.reverts.filter(**gone).delete()
+        repository.moves.filter(**gone).delete()
+        run.links_may_differ = True
+    Revert.objects.bulk_create(
+        Revert(repository=repository, position=found.positions[revert.commit], **revert._asdict())
+        for revert in found.history.reverts
+    )
+    Move.objects.bulk_create(
+        Move(repository=repository, position=found.positions[move.commit], **move._asdict())
+        for move in found.history.moves
+    )
+    _store_rounds(run, found)
+    run.new_commits = set(found.positions)
+    rounds.filter(is_current=True).exclude(branch=run.branch).update(branch=run.branch)
+    for branch in run.tips.keys() - {run.branch}:
+        for commits in batches([c for c, holder in run.side_commits.items() if holder == branch]):
+            rounds.filter(commit__in=commits).update(branch=branch)
+
+
+def _store_rounds(run: SyncRun, found: NewCommits) -> None:
+    repository = run.repository
+    is_first_look = repository.indexed_branch != run.branch
+    cutoff = run.objects.commit(run.tip).committed_at - AGE_OF_HISTORY
+    left = repository.rounds.filter(origin=Origin.COMMIT, is_current=False)
+    left_by_place, left_by_key, left_by_edit = {}, {}, {}
+    for old in left.defer("record_data") if found.history.rounds else ():
+        left_by_place[old.commit, old.folder] = left_by_key[old.key] = old
+        left_by_edit[old.skill_id, old.edit] = old
+    new = []
+    for commit, edit in found.history.rounds:
+        round = from_commit(run, commit, edit, round_key(commit.id, edit.folder))
+        round.position = found.positions[commit.id]
+        run.touched_skills.add(round.skill_id)
+        if old := left_by_place.get((commit.id, edit.folder)) or left_by_key.get(round.key):
+            place = {"commit": round.commit, "base": round.base, "position": round.position}
+            left.filter(pk=old.pk).update(is_current=True, **place)
+            continue
+        if twin := left_by_edit.get((round.skill_id, round.edit)):  # rebased
+            round.is_dismissed, round.first_commit = twin.is_dismissed, twin.first_commit
+        elif is_first_look and commit.committed_at < cutoff:
+            round.is_dismissed = True
+        round.state = State.HISTORY if round.is_dismissed else State.REVIEW
+        new.append(round)
+    Round.objects.bulk_create(new)
+
+
+def from_commit(run: SyncRun, commit: Commit, edit: Edit, key: str) -> Round:
+    round = Round(
+        repository=run.repository,
+        key=key,
+        skill_id=run.skill_id(edit.folder),
+        origin=Origin.COMMIT,
+        source=source_of(commit.subject),
+        state=State.REVIEW,
+        branch=run.branch,
+        commit=commit.id,
+        first_commit=commit.id,
+        base=commit.parents[0],
+        folder=edit.folder,
+        folder_before=edit.folder_before,
+        edit=edit.fingerprint,
+        subject=commit.subject[:LONGEST_SUBJECT],
+        problem=_TRAILERS.sub("", commit.body[:LONGEST_PROBLEM]).strip(),
+        author=commit.author.name,
+        created_at=commit.authored_at,
+        added=edit.added,
+        removed=edit.removed,
+    )
+    round.set_evidence(None, dimensions_in(round.subject))
+    return round
+
+
+def source_of(subject: str) -> str:
+    return Source.OPTIMISER if _OPTIMISER.match(subject) else Source.COMMIT
+
+
+def dimensions_in(subject: str) -> list[Dimension]:
+    # Unlike in a log's dimension column, a bare "D2" here may mean anything.
+    return numbered_dimensions(subject) if "dim" in subject.lower() else []
+
+
+class Moves:
+    """Where the chosen branch has moved a skill's folder since some point in its history."""
+
+    def __init__(self, run: SyncRun) -> None:
+        self._present = run.present
+        self.by_folder: dict[str, list[Move]] = defaultdict(list)
+        for move in run.repository.moves.order_by("position"):
+            if move.commit not in run.side_commits:
+                self.by_folder[move.old].append(move)
+
+    def path_today(self, folder: str, position: int) -> str:
+        followed = set()
+        while moves := [m for m in self.by_folder.get(folder, ()) if m.pk not in followed]:
+            later = [move for move in moves if move.position > position]
+            # A commit merged in from a side branch can be newer than the move that it missed.
+            if not later and folder in self._present:
+                break
+            move = later[0] if later else moves[-1]
+            followed.add(move.pk)
+            folder, position = move.new, move.position
+        return folder
+
+
+def follow_moves(run: SyncRun) -> None:
+    moves, paths = Moves(run), {id: path for path, id in run.skill_ids.items()}
+    rounds = run.repository.rounds.exclude(origin=Origin.LOG)
+    if not moves.by_folder and not run.links_may_differ:
+        return
+    misplaced = defaultdict(list)
+    for id, skill, folder, position in rounds.values_list("id", "skill", "folder", "position"):
+        if (path := moves.path_today(folder, position)) != paths[skill]:
+            misplaced[run.skill_id(path)].append(id)
+    for skill, ids in misplaced.items():
+        run.touched_skills.add(skill)
+        for batch in batches(ids):
+            rounds.filter(id__in=batch).update(skill=skill)

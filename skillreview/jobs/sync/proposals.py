@@ -1,0 +1,40 @@
+"""Submitted rounds: they hold only while the skill is what they were made for."""
+
+from skillreview.decisions.draft import Changes, Draft
+from skillreview.formats import layout
+from skillreview.jobs.sync.run import SyncRun
+from skillreview.library.snapshot import Revision
+from skillreview.models import Origin, Round
+from skillreview.vcs.objects import Person
+
+
+def check(run: SyncRun, mirror_was_lost: bool) -> None:
+    for round in run.repository.rounds.filter(origin=Origin.SUBMIT).select_related("skill"):
+        skill = Revision(run.objects, run.tip).skill(round.skill.path)
+        is_current = skill.digests.key == round.base_digest
+        if (is_current, run.branch) != (round.is_current, round.branch):
+            Round.objects.filter(pk=round.pk).update(is_current=is_current, branch=run.branch)
+        if mirror_was_lost and not run.objects.has_commit(round.commit):
+            _rebuild(run, round, is_current)
+
+
+def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:
+    if not run.objects.has_commit(round.base):
+        if not is_current:
+            return
+        round.base, round.folder, round.folder_before = run.tip, round.skill.path, round.skill.path
+    draft = Draft(run.mirror, run.objects, round.base, writes=True)
+    changes = {
+        layout.join(round.folder, file.path): None if file.data is None else draft.blob(bytes(file.data), file.mode)
+        for file in round.files.all()
+    }
+    commit_proposal(draft, round, changes, run.seen.owner.email)
+    round.save(update_fields=["commit", "base", "folder", "folder_before"])
+
+
+def commit_proposal(draft: Draft, round: Round, changes: Changes, email: str) -> None:
+    """The commit stays in the mirror, on no branch, until a person decides."""
+    assert round.created_at is not None
+    message = "\n\n".join(filter(None, [round.subject, round.problem.removeprefix(round.subject).strip()]))
+    draft.add(changes, message + "\n", Person(round.author, email), round.created_at)
+    round.commit = draft.head

@@ -1,0 +1,105 @@
+"""The skills at the tip, with their static scores."""
+
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from skillreview.decisions.bookkeeping import version_of
+from skillreview.formats import layout
+from skillreview.formats.text import printable
+from skillreview.jobs.sync.run import SyncRun, batches
+from skillreview.library import survey
+from skillreview.library.snapshot import Snapshot
+from skillreview.messages import Problem, say
+from skillreview.method.rubric import DEFAULT
+from skillreview.method.static import assess
+from skillreview.models import Skill, StoredProblem
+from skillreview.vcs.objects import LINK
+
+_INDEXED = ["name", "description", "version", "is_present", "fingerprint", "total", "top_dimension", "top_gap", "runtime_ties"]
+
+
+class Survey(NamedTuple):
+    changed: list[Skill]
+    gone: list[str]
+    problems: dict[str, list[Problem]]
+
+
+def read(run: SyncRun) -> Survey:
+    known = dict(run.repository.skills.filter(is_present=True).values_list("path", "fingerprint"))
+    links = {
+        path: run.objects.read(entry.id).decode(errors="replace")
+        for path, entry in run.files.items()
+        if entry.mode == LINK
+    }
+    problems = {"paths": list(survey.link_problems(links))}
+    found = survey.find_skills(p for p in run.files if not (p in links and layout.is_skill_file(p)))
+    changed = []
+    for folder, skill in found.items():
+        if printable(folder) != folder:
+            problems["paths"].append(Problem(folder, None, say("Its name is not UTF-8. Rename it.")))
+            continue
+        run.present.add(folder)
+        listing = {path: run.files[layout.join(folder, path)] for path in skill.files}
+        snapshot = Snapshot(run.objects, folder, listing)
+        if known.get(folder) != _fingerprint(snapshot):
+            changed.append(snapshot)
+    rows = []
+    for done, snapshot in enumerate(changed):
+        run.progress(say("Scoring skills"), done, len(changed))
+        row, problems[f"skill:{snapshot.folder}"] = _score(run, snapshot)
+        rows.append(row)
+    gone = [path for path in known if path not in run.present]
+    return Survey(rows, gone, problems | {f"skill:{path}": [] for path in gone})
+
+
+def _fingerprint(snapshot: Snapshot) -> str:
+    return f"{DEFAULT.version}:{snapshot.fingerprint}"
+
+
+def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
+    folder = snapshot.folder
+    row = Skill(
+        repository=run.repository,
+        path=folder,
+        name=run.repository.name if folder == layout.ROOT else layout.split(folder)[1],
+        version=str(version_of(snapshot) or ""),
+        is_present=True,
+        fingerprint=_fingerprint(snapshot),
+    )
+    text, problems = snapshot.reading()
+    if text is not None:
+        assessment = assess(text)
+        row.name = " ".join(assessment.name.split())[:100] or row.name
+        row.description = assessment.description[:1024]
+        row.total = DEFAULT.total(assessment.scores).points
+        row.top_dimension, _, row.top_gap = DEFAULT.gaps(assessment.scores)[0]
+        row.runtime_ties = len(assessment.runtime_ties)
+    return row, problems
+
+
+def store(run: SyncRun, found: Survey) -> None:
+    names = dict(run.repository.skills.filter(is_present=True).values_list("path", "name"))
+    if found.gone or any(names.get(row.path) != row.name for row in found.changed):
+        run.links_may_differ = True
+    Skill.objects.bulk_create(
+        found.changed, update_conflicts=True, unique_fields=["repository", "path"], update_fields=_INDEXED
+    )
+    run.skill_ids |= {row.path: row.pk for row in found.changed}
+    for paths in batches(found.gone):
+        run.repository.skills.filter(path__in=paths).update(is_present=False)
+    run.replace_problems(found.problems)
+
+
+def apply_excludes(run: SyncRun) -> None:
+    """Excluded skills stay indexed, so that a setting never changes a digest or a round's id."""
+    _mark_excluded(run.repository.skills.all(), "path", run.repository.excludes)
+    _mark_excluded(run.repository.problems.all(), "file", run.repository.excludes)
+
+
+def _mark_excluded(rows: QuerySet[Skill] | QuerySet[StoredProblem], field: str, patterns: list[str]) -> None:
+    rows.filter(is_excluded=True).update(is_excluded=False)
+    if patterns:
+        ids = [id for id, path in rows.values_list("id", field) if layout.is_excluded(path, patterns)]
+        for batch in batches(ids):
+            rows.filter(id__in=batch).update(is_excluded=True)

@@ -1,0 +1,22 @@
+"""Celery's view of the jobs. A message holds only an id, so losing or repeating one is harmless."""
+
+from contextlib import suppress
+
+from skillreview.celery import app
+from skillreview.jobs.land import land_pending
+from skillreview.jobs.sync import sync
+from skillreview.messages import UserError
+from skillreview.models import Repository
+
+
+@app.task(name="sync", queue="sync")
+def sync_repository(repository_id: int) -> None:
+    # A sync leaves its error on the repository, where pages show it.
+    with suppress(UserError, Repository.DoesNotExist):
+        sync(Repository.objects.get(pk=repository_id))
+
+
+@app.task(name="land", queue="land")
+def land_decisions(repository_id: int) -> None:
+    with suppress(Repository.DoesNotExist):
+        land_pending(Repository.objects.get(pk=repository_id))

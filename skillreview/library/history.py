@@ -1,0 +1,175 @@
+"""Reads commits as what they did to skills: rounds, reverts and moves."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+
+from skillreview.formats import layout
+from skillreview.formats.layout import FileClass
+from skillreview.formats.text import printable
+from skillreview.formats.versions import without_version
+from skillreview.library.snapshot import Revision, digest
+from skillreview.messages import Unreadable
+from skillreview.vcs.mirror import FileChange, Mirror
+from skillreview.vcs.objects import Commit, Entry, Objects
+from skillreview.vcs.process import to_text
+
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
+_REVERT_SUBJECT = re.compile(r'(?:Revert|Reapply) "(.*)"|revert\b', re.IGNORECASE)
+
+Pair = tuple[Entry | None, Entry | None]
+
+
+class Edit(NamedTuple):
+    """What changed in one skill between two commits."""
+
+    folder: str
+    folder_before: str
+    changes_content: bool
+    fingerprint: str  # the same for the same edit on another base
+    added: int
+    removed: int
+
+
+class Revert(NamedTuple):
+    commit: str
+    target: str
+    target_subject: str
+    folder: str
+
+
+class Move(NamedTuple):
+    commit: str
+    old: str
+    new: str
+
+
+@dataclass
+class History:
+    rounds: list[tuple[Commit, Edit]] = field(default_factory=list)
+    reverts: list[Revert] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+    deleted_logs: dict[str, tuple[str, str]] = field(default_factory=dict)  # its commit and blob
+
+
+class HistoryReader:
+    def __init__(self, mirror: Mirror, objects: Objects, skill_folders: Iterable[str]) -> None:
+        self.mirror, self.objects = mirror, objects
+        self.history = History()
+        # Folders that ever held a skill. Only these are looked up, commit by commit.
+        self._folders = set(skill_folders)
+
+    def read(self, id: str, changes: list[FileChange]) -> None:
+        commit = self.objects.commit(id)
+        self._note_folders(changes)
+        # The first commit of a shallow clone names a parent that is not there.
+        if not commit.parents or not self.objects.has_commit(commit.parents[0]):
+            return
+        for change in changes:
+            if change.old and change.old.is_file and not change.new and layout.is_results_log(change.path):
+                self.history.deleted_logs[change.path] = (id, change.old.id)
+        self.history.moves += [Move(id, old, new) for old, new in _moves(changes).items()]
+        edits = self.edits(commit.parents[0], id, changes)
+        if targets := self._revert_targets(commit):
+            self.history.reverts += [
+                Revert(id, target, subject, edit.folder) for edit in edits for target, subject in targets
+            ]
+        else:
+            self.history.rounds += [(commit, edit) for edit in edits if edit.changes_content]
+
+    def edits(self, base: str, commit: str, changes: list[FileChange]) -> list[Edit]:
+        """One for each skill that exists on both sides, and changed in more than bookkeeping."""
+        self._note_folders(changes)
+        before, after = Revision(self.objects, base), Revision(self.objects, commit)
+        moves = _moves(changes)
+        origins = {new: old for old, new in moves.items()}
+        pairs: dict[str, dict[str, list[Entry | None]]] = defaultdict(lambda: defaultdict(lambda: [None, None]))
+        for old_path, old, path, new in changes:
+            if old and (folder := self._owner(before, old_path, old)):
+                pairs[moves.get(folder, folder)][layout.relative(old_path, folder)][0] = old
+            if new and (folder := self._owner(after, path, new)):
+                pairs[folder][layout.relative(path, folder)][1] = new
+        found = []
+        for folder, files in pairs.items():
+            folder_before = origins.get(folder, folder)
+            in_place = all(entry and entry.is_file for entry in files.get("SKILL.md", [None]))
+            if printable(folder + folder_before) != folder + folder_before:
+                continue
+            if in_place or (before.has_skill(folder_before) and after.has_skill(folder)):
+                changed = {path: (old, new) for path, (old, new) in files.items() if old != new}
+                if edit := self._edit(folder, folder_before, changed):
+                    found.append(edit)
+        return found
+
+    def _note_folders(self, changes: list[FileChange]) -> None:
+        paths = (path for change in changes for path in (change.old_path, change.path))
+        self._folders.update(layout.split(path)[0] for path in paths if layout.is_skill_file(path))
+
+    def _owner(self, revision: Revision, path: str, entry: Entry) -> str | None:
+        if layout.is_own(path):
+            return None
+        if entry.is_file and layout.is_skill_file(path):
+            return layout.split(path)[0]
+        candidates = (folder for folder in layout.parents(path) if folder in self._folders)
+        return next(filter(revision.has_skill, candidates), None)
+
+    def _edit(self, folder: str, folder_before: str, files: dict[str, Pair]) -> Edit | None:
+        parts: list[str] = []
+        changes_content, added, removed = False, 0, 0
+        for path, (old, new) in sorted(files.items()):
+            file_class = layout.classify(path)
+            if file_class is FileClass.BOOKKEEPING:
+                continue
+            old_lines, new_lines = self._lines(path, old), self._lines(path, new)
+            modes = f"{old and old.mode} {new and new.mode}"
+            if old_lines == new_lines and old and new and old.mode == new.mode:
+                continue
+            changes_content |= file_class is FileClass.CONTENT
+            shared = LCSseq.similarity(old_lines, new_lines)
+            added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
+            # Pairs of neighbouring lines place an edit without depending on the rest of the file.
+            old_pairs, new_pairs = (set(pairwise(["", *lines, ""])) for lines in (old_lines, new_lines))
+            sides = (sorted(old_pairs - new_pairs), sorted(new_pairs - old_pairs))
+            parts += [path, modes, repr(sides), str(len(new_lines) - len(old_lines))]
+        if not parts:
+            return None
+        return Edit(folder, folder_before, changes_content, digest(*parts), added, removed)
+
+    def _lines(self, path: str, entry: Entry | None) -> list[str]:
+        if entry is None:
+            return []
+        try:
+            data = self.objects.read(entry.id) if entry.is_file else b"\0"
+        except Unreadable:
+            return [entry.id]
+        if b"\0" in data:
+            return [entry.id]
+        text = without_version(to_text(data)) if layout.is_skill_file(path) else to_text(data)
+        lines = text.split("\n")
+        return lines[:-1] if not lines[-1] else [*lines[:-1], lines[-1] + "\0"]
+
+    def _revert_targets(self, commit: Commit) -> list[tuple[str, str]]:
+        named = _REVERTS.findall(commit.message)
+        says_revert = _REVERT_SUBJECT.match(commit.subject)
+        targets = []
+        for hash in named:
+            target = self.mirror.resolve(hash)
+            if target and self.mirror.merge_base(target, commit.id) == target:
+                parents = self.objects.commit(target).parents
+                merged = self.mirror.commits([target], parents[:1]) if len(parents) > 1 else [target]
+                targets += [(id, "") for id in merged]
+            elif says_revert:  # after a rebase, the message still names the old hash
+                targets.append((hash, says_revert[1] or ""))
+            # Otherwise this is a squash, whose message only quotes a revert's.
+        return targets
+
+
+def _moves(changes: list[FileChange]) -> dict[str, str]:
+    renamed = (c for c in changes if layout.is_skill_file(c.old_path) and layout.is_skill_file(c.path))
+    folders = ((layout.split(c.old_path)[0], layout.split(c.path)[0]) for c in renamed)
+    return {old: new for old, new in folders if old != new and printable(old + new) == old + new}

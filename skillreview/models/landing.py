@@ -1,0 +1,54 @@
+from uuid import uuid4
+
+from django.db import models, transaction
+from django.utils import timezone
+
+from skillreview.messages import Message
+from skillreview.models.repository import Repository
+from skillreview.models.round import Round
+
+
+def new_key() -> str:
+    return uuid4().hex[:16]
+
+
+class Landing(models.Model):
+    """A write that a person asked for. This row is the job; Celery only says when to look."""
+
+    class Kind(models.TextChoices):
+        KEEP = "keep"
+        REVERT = "revert"
+        MERGE = "merge"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        LANDED = "landed"
+        REFUSED = "refused"
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="landings")
+    key = models.TextField(default=new_key)  # the decision's id in the records
+    kind = models.TextField(choices=Kind)
+    rounds = models.ManyToManyField(Round, related_name="landings")
+    seen = models.JSONField(default=dict)  # each round's edit, or the tip of the branch to merge
+    reviewer_name = models.TextField()
+    reviewer_email = models.TextField()
+    reason = models.TextField(default="")
+    step = models.TextField(default="patch")
+    answers = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)
+    refusal = models.JSONField(null=True)
+    has_conflict = models.BooleanField(default=False)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def finish(self, refusal: Message | None = None, *, has_conflict: bool = False) -> None:
+        self.status = self.Status.REFUSED if refusal else self.Status.LANDED
+        self.refusal, self.has_conflict, self.finished_at = refusal, has_conflict, timezone.now()
+        with transaction.atomic():
+            self.save()
+            Round.objects.filter(landings=self).settle(by=self.reviewer_name)
+            self.repository.announce_change()

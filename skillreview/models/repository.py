@@ -1,0 +1,94 @@
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from filelock import FileLock
+
+from skillreview.messages import Message
+from skillreview.vcs.mirror import Mirror
+from skillreview.vcs.objects import Person
+from skillreview.vcs.user_repository import UserRepository
+
+OPTIMISER_BRANCHES = "auto-optimize/"
+
+
+def default_branch(branches: Iterable[str], checked_out: str) -> str:
+    """The one checked out, unless an optimiser left the checkout on a branch of its own."""
+    names = sorted(branches)
+    choices = [name for name in (checked_out, "main", "master", *names) if name in names]
+    return min(choices, key=lambda name: name.startswith(OPTIMISER_BRANCHES))
+
+
+class Repository(models.Model):
+    path = models.TextField(unique=True)
+    slug = models.SlugField(unique=True, allow_unicode=True, max_length=80)
+    name = models.TextField()
+    branch = models.TextField()
+    opened_branches = models.JSONField(default=list)
+    excludes = models.JSONField(default=list)
+
+    # As of the last sync.
+    branches = models.JSONField(default=dict)  # every branch, with its tip
+    tips = models.JSONField(default=dict)  # the branches whose commits are indexed
+    indexed_branch = models.TextField(default="")
+    checked_out = models.TextField(default="")
+    owner_name = models.TextField(default="")
+    owner_email = models.TextField(default="")
+    local_logs = models.JSONField(default=list)
+    deleted_logs = models.JSONField(default=dict)
+    logs_digest = models.TextField(default="")
+    fingerprint = models.TextField(default="")
+    last_position = models.BigIntegerField(default=0)
+    synced_at = models.DateTimeField(null=True)
+
+    revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
+    progress = models.JSONField(null=True)
+    error = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    @property
+    def user_repository(self) -> UserRepository:
+        return UserRepository(Path(self.path))
+
+    @property
+    def mirror(self) -> Mirror:
+        return Mirror(settings.DATA_FOLDER / "mirrors" / f"{self.pk}.git")
+
+    @property
+    def owner(self) -> Person:
+        return Person(self.owner_name, self.owner_email)
+
+    @property
+    def tip(self) -> str:
+        return str(self.tips[self.indexed_branch])
+
+    def lock(self) -> FileLock:
+        """Held while syncing or landing. The system frees it if the process dies."""
+        path = settings.DATA_FOLDER / "locks" / f"{self.pk}.lock"
+        return FileLock(path, is_singleton=True)
+
+    def update(self, **values: object) -> None:
+        """Writes these fields alone, so that a job and a page never undo each other."""
+        Repository.objects.filter(pk=self.pk).update(**values)
+        self.refresh_from_db(fields=list(values))
+
+    def announce_change(self) -> None:
+        self.update(revision=models.F("revision") + 1)
+
+
+class StoredProblem(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="problems")
+    scope = models.TextField(db_index=True)  # the part of a sync that replaces it
+    file = models.TextField()
+    line = models.IntegerField(null=True)
+    message = models.JSONField()
+    is_excluded = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["file", "line"]
+
+    def __str__(self) -> str:
+        return str(Message(*self.message))

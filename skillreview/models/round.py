@@ -1,0 +1,184 @@
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Case, F, Q, Value, When
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from skillreview.formats.log_cells import Tally, is_dry_run
+from skillreview.formats.record import Record, Votes
+from skillreview.method.advice import Advice, from_imported
+from skillreview.models.repository import Repository
+from skillreview.models.skill import Skill
+
+BATCH = 500
+
+
+class State(models.TextChoices):
+    REVIEW = "review", _("Awaiting review")
+    LANDING = "landing", _("Landing")
+    KEPT = "kept", _("Kept")
+    REVERTED = "reverted", _("Reverted")
+    HISTORY = "history", _("History")
+    STALE = "stale", _("Stale")
+    DROPPED = "dropped", _("Dropped")
+
+
+class Origin(models.TextChoices):
+    COMMIT = "commit"
+    BRANCH = "branch"
+    SUBMIT = "submit"
+    LOG = "log"
+
+
+class Source(models.TextChoices):
+    OPTIMISER = "optimiser", _("Optimiser")
+    COMMIT = "commit", _("Commit")
+    BRANCH = "branch", _("Branch")
+    SUBMITTED = "submitted", _("Submitted")
+
+
+# Except while a decision lands, a round's state follows from what is known about it.
+RESTING_STATE = Case(
+    When(origin=Origin.LOG, then=Value(State.HISTORY)),
+    When(~Q(undone_by="") | Q(verdict="revert", is_reapplied=False), then=Value(State.REVERTED)),
+    When(verdict="keep", then=Value(State.KEPT)),
+    When(origin=Origin.SUBMIT, is_dismissed=True, then=Value(State.DROPPED)),
+    When(is_current=False, then=Value(State.STALE)),
+    When(Q(is_dismissed=True) | ~Q(covered_by=""), then=Value(State.HISTORY)),
+    default=Value(State.REVIEW),
+    output_field=models.TextField(),
+)
+
+
+class Rounds(models.QuerySet["Round"]):
+    def visible(self) -> "Rounds":
+        return self.filter(skill__is_excluded=False)
+
+    def in_order(self) -> "Rounds":
+        return self.order_by("position", "id")
+
+    def move(self, start: str, end: str, by: str) -> int:
+        """The one place where states change. Call it in a transaction."""
+        ids = list(self.filter(state=start).values_list("id", flat=True))
+        moved = 0
+        for offset in range(0, len(ids), BATCH):
+            moved += Round.objects.filter(id__in=ids[offset : offset + BATCH], state=start).update(state=end)
+        now = timezone.now()
+        Event.objects.bulk_create(Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids)
+        return moved
+
+    def settle(self, by: str) -> None:
+        """Moves each of these rounds to the state that the facts give it."""
+        unsettled = self.annotate(resting=RESTING_STATE).exclude(state=F("resting"))
+        for start, end in list(unsettled.order_by().values_list("state", "resting").distinct()):
+            unsettled.filter(resting=end).move(start, end, by)
+
+
+class Round(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="rounds")
+    key = models.TextField()  # the id that people and records use
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="rounds")
+    origin = models.TextField(choices=Origin)
+    source = models.TextField(choices=Source)
+    state = models.TextField(choices=State)
+
+    branch = models.TextField(default="")  # where a decision lands
+    commit = models.TextField(default="", db_index=True)
+    base = models.TextField(default="")
+    first_commit = models.TextField(default="")  # before any rebase; logs go on naming this one
+    covers = models.JSONField(default=list)  # a branch round's commits
+    folder = models.TextField(default="")  # the skill's path at the time
+    folder_before = models.TextField(default="")
+    edit = models.TextField(default="")  # Edit.fingerprint
+    base_digest = models.TextField(default="")  # what a submitted round must still apply to
+    position = models.BigIntegerField(default=0)
+
+    subject = models.TextField()
+    problem = models.TextField(default="")
+    author = models.TextField(default="")
+    created_at = models.DateTimeField(null=True)
+    added = models.IntegerField(null=True)
+    removed = models.IntegerField(null=True)
+    dimensions = models.JSONField(default=list)
+    dimension_tags = models.TextField(default="")  # " 3 5 ", for filters
+    votes = models.JSONField(null=True)
+    advice = models.TextField(default="")
+
+    # The facts behind RESTING_STATE.
+    is_current = models.BooleanField(default=True)
+    is_dismissed = models.BooleanField(default=False)
+    verdict = models.TextField(default="")
+    undone_by = models.TextField(default="")
+    is_reapplied = models.BooleanField(default=False)
+    covered_by = models.TextField(default="")  # ids of rounds whose decisions account for this one
+
+    record_data = models.JSONField(null=True)
+    record_blob = models.TextField(default="")
+
+    objects = Rounds.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "key"], name="one_round_a_key")]
+        indexes = [
+            models.Index(fields=["repository", "state", "skill", "position"]),
+            models.Index(fields=["skill", "state", "position"]),
+        ]
+
+    @cached_property
+    def stored_record(self) -> Record | None:
+        return Record.model_validate(self.record_data) if self.record_data else None
+
+    def as_record(self) -> Record:
+        """The round as it stands now, without its decisions."""
+        return Record.model_validate(
+            {
+                "id": self.key,
+                "skill": self.folder,
+                "skill_before": self.folder_before,
+                "origin": self.origin,
+                "source": self.source,
+                "subject": self.subject,
+                "author": self.author,
+                "created_at": self.created_at,
+                "problem": self.problem,
+                "dimensions": self.dimensions,
+                "commit": self.commit,
+                "base": self.base,
+                "covers": self.covers,
+                "edit": self.edit,
+            }
+        )
+
+    @property
+    def full_advice(self) -> Advice | None:
+        if self.votes is None:
+            return None
+        tally = Tally(self.votes["better"], self.votes["worse"], self.votes["tie"])
+        return from_imported(tally, is_dry_run(self.votes["mode"]))
+
+    def set_evidence(self, votes: Votes | None, dimensions: list[int | str]) -> None:
+        self.votes = votes.model_dump() if votes else None
+        self.advice = found.verdict if (found := self.full_advice) else ""
+        self.dimensions = dimensions
+        self.dimension_tags = "".join(f" {dimension} " for dimension in dimensions)
+
+
+class ProposedFile(models.Model):
+    """A file that a submitted round changes. The mirror can be lost, so this is the real copy."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="files")
+    path = models.TextField()
+    mode = models.TextField()
+    data = models.BinaryField(null=True)  # null deletes the file
+
+
+class Event(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="events")
+    start = models.TextField(choices=State)
+    end = models.TextField(choices=State)
+    by = models.TextField()  # empty for a sync
+    at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,28 @@
+from django.db import models
+
+from skillreview.models.repository import Repository
+
+
+class Skill(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="skills")
+    path = models.TextField()
+    name = models.TextField()
+    description = models.TextField(default="")
+    version = models.TextField(default="")
+    # A skill that was deleted, or that only a log or another branch names, still has a history.
+    is_present = models.BooleanField(default=False)
+    is_excluded = models.BooleanField(default=False)
+    fingerprint = models.TextField(default="")
+
+    # Static scores, for lists. All are null where SKILL.md cannot be read.
+    total = models.FloatField(null=True)
+    top_dimension = models.SmallIntegerField(null=True)
+    top_gap = models.FloatField(null=True)
+    runtime_ties = models.IntegerField(null=True)
+
+    pinned_commit = models.TextField(default="")
+    pinned_folder = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "path"], name="one_skill_a_path")]
+        indexes = [models.Index(fields=["repository", "is_present", "is_excluded", "total", "path"])]

@@ -1,0 +1,1 @@
+"""Read-only answers for pages and commands, from the index and the mirror."""

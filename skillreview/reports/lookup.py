@@ -1,0 +1,63 @@
+"""Finds a round or a skill by what a person typed."""
+
+import re
+
+from django.db.models import Q
+
+from skillreview.messages import BadInput, say
+from skillreview.models import Origin, Repository, Round, Skill, State
+
+
+def find_round(repository: Repository, text: str) -> Round:
+    text = text.strip().lower()
+    rounds = repository.rounds.select_related("skill")
+    found = list(rounds.filter(key=text))
+    if not found and re.fullmatch(r"[0-9a-f]{4,64}", text):
+        found = list(rounds.filter(commit__startswith=text)) or list(rounds.filter(first_commit__startswith=text))
+        found = [r for r in found if r.state != State.STALE and not r.covered_by] or found
+    if not found:
+        raise BadInput(
+            say(
+                "There is no round %(round)s on %(branch)s. `skillreview rounds` lists them, "
+                "and its --branch option opens another branch.",
+                round=text[:80],
+                branch=repository.indexed_branch,
+            )
+        )
+    if len(found) > 1:
+        listed = ", ".join(f"{round.key} ({round.skill.path})" for round in found[:10])
+        raise BadInput(say("%(round)s has several rounds. Name one: %(rounds)s.", round=text, rounds=listed))
+    return found[0]
+
+
+def find_skill(repository: Repository, text: str) -> Skill:
+    path = re.sub(r"(?i)(?:^|/)skill\.md$", "", text.replace("\\", "/"))
+    path = path.removeprefix(f"{repository.path}/").removeprefix("./").rstrip("/") or "."
+    skills = repository.skills.filter(is_present=True)
+    found = list(skills.filter(path=path)) or list(skills.filter(Q(name=path) | Q(path__endswith=f"/{path}")))
+    if not found:
+        raise BadInput(
+            say(
+                "There is no skill %(skill)s on %(branch)s. Give its name, or its path in the repository.",
+                skill=text,
+                branch=repository.indexed_branch,
+            )
+        )
+    if len(found) > 1:
+        listed = ", ".join(skill.path for skill in found[:10])
+        raise BadInput(say("Several skills are called %(skill)s. Give a path: %(paths)s.", skill=text, paths=listed))
+    return found[0]
+
+
+def later_rounds(round: Round) -> list[Round]:
+    """The rounds whose edits now stand on top of this one's, oldest first."""
+    later = round.skill.rounds.filter(
+        position__gt=round.position,
+        branch=round.branch,
+        origin=Origin.COMMIT,
+        is_current=True,
+        state__in=[State.REVIEW, State.KEPT, State.HISTORY],
+    )
+    if round.origin == Origin.SUBMIT:
+        return []
+    return [other for other in later.select_related("skill").in_order() if other.commit not in round.covers]

@@ -1,0 +1,43 @@
+"""A three-way merge of one file's lines, by git."""
+
+import re
+import secrets
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from skillreview.vcs.process import Git
+
+_MOST_CONFLICTS_COUNTED = 127  # git's exit status is their number; above this it is an error
+
+
+class Overlap(NamedTuple):
+    ours: bytes
+    base: bytes
+    theirs: bytes
+
+
+def merge_lines(ours: bytes, base: bytes, theirs: bytes) -> list[bytes | Overlap]:
+    # A random label tells git's markers from any that the file itself holds.
+    label = secrets.token_hex(8)
+    size = 1 + max(map(len, re.findall(rb"(?m)^=+", b"\n".join((ours, base, theirs)))), default=6)
+    with TemporaryDirectory() as folder:
+        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(data)
+        options = ("-p", "--diff3", f"--marker-size={size}", *("-L", label) * 3)
+        merged = Git("-C", folder).attempt("merge-file", *options, "ours", "base", "theirs")
+    if not 0 <= merged.status <= _MOST_CONFLICTS_COUNTED:
+        raise merged.failure()
+    pieces = re.split(rb"(?m)^(?:[<|>]+ %s|={%d})\r?\n" % (label.encode(), size), merged.output)
+    parts: list[bytes | Overlap] = [pieces[0]]
+    for index in range(1, len(pieces), 4):
+        sides = pieces[index : index + 3]
+        if index + 4 == len(pieces) and not pieces[-1]:
+            sides = list(map(_without_added_line_end, sides, (ours, base, theirs)))
+        parts += [Overlap(*sides), pieces[index + 3]]
+    return parts
+
+
+def _without_added_line_end(side: bytes, whole: bytes) -> bytes:
+    """Git ends each side with a newline, even where the file had none."""
+    return side if whole.endswith(b"\n") else re.sub(rb"\r?\n\Z", b"", side)

@@ -1,0 +1,163 @@
+"""Our own bare copy of a repository. Commits are built here, and it can be thrown away."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from skillreview.messages import Refused, say
+from skillreview.vcs.objects import Entry, Objects, Person
+from skillreview.vcs.process import Git, Result, object_id, to_bytes
+
+BUILT = "refs/skillreview/built"
+
+
+class FileChange(NamedTuple):
+    old_path: str
+    old: Entry | None
+    path: str
+    new: Entry | None
+
+
+class Mirror:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.git = Git(f"--git-dir={path}")
+
+    def objects(self) -> Objects:
+        return Objects(self.git)
+
+    def exists(self) -> bool:
+        return (self.path / "HEAD").exists()
+
+    def update(self, source: Path, branches: Mapping[str, str]) -> dict[str, str]:
+        """Follows the source's branches wherever they went, and returns their tips."""
+        if not self.exists():
+            self._clone(source)
+        if (tips := self.git.branches()) == branches:
+            return tips
+        # Callers hold the repository's lock, so a lock file here is from a killed process.
+        for leftover in self.path.glob("refs/**/*.lock"):
+            leftover.unlink(missing_ok=True)
+        options = ("--quiet", "--prune", "--no-tags", "--update-shallow", "--no-write-fetch-head")
+        self.git.run("fetch", *options, "--", str(source), "+refs/heads/*:refs/heads/*")
+        return self.git.branches()
+
+    def _clone(self, source: Path) -> None:
+        unfinished = self.path.with_suffix(f".{os.getpid()}")
+        unfinished.parent.mkdir(parents=True, exist_ok=True)
+        for folder in (unfinished, self.path):
+            shutil.rmtree(folder, ignore_errors=True)
+        Git().run("clone", "--bare", "--quiet", "--template=", "--", str(source), str(unfinished))
+        unfinished.rename(self.path)
+
+    def commits(self, tips: Iterable[str], without: Iterable[str] = ()) -> list[str]:
+        """Parents first."""
+        wanted = [*map(object_id, tips), *(f"^{object_id(tip)}" for tip in without)]
+        listing = self.git.run("rev-list", "--date-order", "--reverse", "--stdin", feed=_lines(wanted))
+        return listing.text.split()
+
+    def changes(self, commits: list[str]) -> Iterator[tuple[str, list[FileChange]]]:
+        """What each commit changed, in one pass. Merges and empty commits are left out."""
+        options = ("-r", "-z", "-M", "--root", "--stdin")
+        return _parse_changes(self.git.run("diff-tree", *options, feed=_lines(commits)))
+
+    def compare(self, old: str, new: str) -> list[FileChange]:
+        listing = self.git.run("diff-tree", "-r", "-z", "-M", object_id(old), object_id(new))
+        return next(_parse_changes(listing), ("", []))[1]
+
+    def files(self, commit: str) -> dict[str, Entry]:
+        listing = self.git.run("ls-tree", "-r", "-z", object_id(commit))
+        lines = (line.partition("\t") for line in listing.fields)
+        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, _, path in lines}
+
+    def resolve(self, hash: str) -> str | None:
+        """The commit that a whole or abbreviated hash names."""
+        if not re.fullmatch(r"[0-9a-f]{4,64}", hash):
+            return None
+        return self.git.attempt("rev-parse", "--verify", "--quiet", f"{hash}^{{commit}}").text or None
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        return self.git.attempt("merge-base", object_id(first), object_id(second)).text or None
+
+    def commit(
+        self,
+        parent: str | None,
+        changes: Mapping[str, Entry | None],
+        blobs: Mapping[str, bytes],
+        message: str,
+        author: Person,
+        time: datetime,
+    ) -> str:
+        """`blobs` holds the content of those entries that git does not have yet."""
+        name, email = (re.sub(r"[<>\n\0]", "", part) for part in author)
+        signature = f"{name} <{email}> {int(time.timestamp())} {time.strftime('%z')}"
+        stream = [to_bytes(f"commit {BUILT}\nmark :1\ncommitter {signature}\n")]
+        stream.append(_data(to_bytes(message.replace("\0", ""))))
+        if parent:
+            stream.append(f"from {object_id(parent)}\n".encode())
+        # Deletions go first, in case a file and a folder trade names.
+        for path, entry in sorted(changes.items(), key=lambda change: change[1] is not None):
+            if entry is None:
+                stream.append(b"D %s\n" % _quoted(path))
+            elif entry.id in blobs:
+                stream.append(b"M %s inline %s\n" % (entry.mode.encode(), _quoted(path)))
+                stream.append(_data(blobs[entry.id]))
+            else:
+                stream.append(f"M {entry.mode} {object_id(entry.id)} ".encode() + _quoted(path) + b"\n")
+        stream.append(b"\nget-mark :1\ndone\n")
+        options = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
+        return self.git.run(*options, feed=b"".join(stream)).text
+
+    def merge(self, ours: str, theirs: str, message: str, author: Person) -> str:
+        """A fast-forward where possible, else a merge commit. It moves no branch."""
+        if self.merge_base(ours, theirs) == ours:
+            return theirs
+        merged = self.git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        if merged.status == 1 and merged.fields:
+            raise Refused(
+                say(
+                    "The branches conflict in %(files)s. Nothing was written. Merge them with git.",
+                    files=", ".join(merged.fields[1:6]),
+                )
+            )
+        if merged.status:
+            raise merged.failure()
+        identity = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
+        parents = ("-p", ours, "-p", theirs)
+        tree = merged.fields[0]
+        return self.git.run(*identity, "commit-tree", tree, *parents, feed=to_bytes(message)).text
+
+
+def _lines(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _data(data: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(data), data)
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'[\\"\n]', lambda found: b"\\%03o" % found[0][0], to_bytes(path))
+
+
+def _parse_changes(listing: Result) -> Iterator[tuple[str, list[FileChange]]]:
+    commit = ""
+    changes: list[FileChange] = []
+    fields = iter(listing.fields)
+    for field in fields:
+        if not field.startswith(":"):
+            if changes:
+                yield commit, changes
+            commit, changes = field, []
+            continue
+        old_mode, mode, old_id, id, status = field[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status.startswith("R") else old_path
+        old = None if status == "A" else Entry(old_mode, old_id)
+        changes.append(FileChange(old_path, old, path, None if status == "D" else Entry(mode, id)))
+    if changes:
+        yield commit, changes
