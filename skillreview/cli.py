@@ -26,7 +26,9 @@ DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations",
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise BadInput(say("%(cause)s. See `%(program)s --help`.", cause=message, program=self.prog))
+        raise BadInput(
+            say("%(cause)s. See `%(program)s --help`.", cause=message, program=self.prog)
+        )
 
 
 def main() -> None:

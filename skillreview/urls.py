@@ -1,1 +1,36 @@
-urlpatterns = []
+from django.urls import include, path
+
+from skillreview.web import conflict, deciding, inbox, library, repositories, review, sign_in
+
+_in_repository = [
+    path("", inbox.rounds, name="inbox"),
+    path("dismiss/", inbox.dismiss_or_restore, name="dismiss"),
+    path("decide/", deciding.decide, name="decide"),
+    path("merge/", deciding.merge, name="merge"),
+    path("landings/<int:landing_id>/", deciding.landing_status, name="landing"),
+    path("rounds/<slug:key>/", review.round_page, name="round"),
+    path("rounds/<slug:key>/files/<int:index>/", review.whole_file, name="whole-file"),
+    path("rounds/<slug:key>/rendered/", review.rendered, name="rendered"),
+    path("rounds/<slug:key>/writes/", review.writes, name="writes"),
+    path("rounds/<slug:key>/conflict/", conflict.resolve, name="conflict"),
+    path("library/", library.library, name="library"),
+    path("library/problems/", library.problems, name="problems"),
+    path("skills/<int:skill_id>/", library.skill_page, name="skill"),
+    path("skills/<int:skill_id>/baseline/", library.pin, name="pin"),
+    path("skills/<int:skill_id>/release/", review.release, name="release"),
+    path("settings/", repositories.settings, name="settings"),
+    path("settings/open-branch/", repositories.open_branch, name="open-branch"),
+    path("settings/remove/", repositories.remove, name="remove"),
+    path("status/", repositories.status, name="status"),
+]
+
+urlpatterns = [
+    path("", repositories.home, name="home"),
+    path("sign-in/", sign_in.explain, name="sign-in"),
+    path("sign-in/<str:token>/", sign_in.use_link, name="use-link"),
+    path("add/", repositories.add, name="add-repository"),
+    path("r/<str:slug>/", include(_in_repository)),
+]
+
+handler404 = "skillreview.web.errors.not_found"
+handler500 = "skillreview.web.errors.failed"

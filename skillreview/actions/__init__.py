@@ -1,1 +1,1 @@
-"""What a person can do. Pages and commands share these, and they write only to the database."""
+"""What a person can do. Pages and commands share these. None writes to git."""

@@ -1,11 +1,13 @@
+import shutil
 from itertools import count
 from pathlib import Path
 
 from django.db import transaction
 from django.utils.text import slugify
+from filelock import Timeout
 
 from skillreview.formats.text import printable
-from skillreview.messages import BadInput, say
+from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Repository, Round, Skill
 from skillreview.models.repository import default_branch
 from skillreview.vcs.user_repository import UserRepository
@@ -26,7 +28,11 @@ def register(path: Path) -> Repository:
     with transaction.atomic():
         taken = set(Repository.objects.values_list("slug", flat=True))
         slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        defaults = {"name": name, "slug": next(s for s in slugs if s not in taken), "branch": branch}
+        defaults = {
+            "name": name,
+            "slug": next(s for s in slugs if s not in taken),
+            "branch": branch,
+        }
         return Repository.objects.get_or_create(path=str(source.path), defaults=defaults)[0]
 
 
@@ -40,7 +46,9 @@ def open_branch(repository: Repository, branch: str) -> None:
     """Has a branch read against its merge base from the next sync on."""
     _check_branch(repository, branch)
     if branch == repository.indexed_branch:
-        raise BadInput(say("%(branch)s is the branch that others are compared with.", branch=branch))
+        raise BadInput(
+            say("%(branch)s is the branch that others are compared with.", branch=branch)
+        )
     repository.refresh_from_db()
     repository.update(opened_branches=sorted({*repository.opened_branches, branch}))
 
@@ -65,3 +73,16 @@ def pin_baseline(skill: Skill, round: Round | None) -> None:
     """Makes the skill as a round left it the baseline. None goes back to before its first round."""
     commit, folder = (round.commit, round.folder) if round else ("", "")
     Skill.objects.filter(pk=skill.pk).update(pinned_commit=commit, pinned_folder=folder)
+
+
+def remove(repository: Repository) -> None:
+    """Forgets the index, the dismissals and any submitted rounds. Decisions stay in git."""
+    try:
+        with repository.lock().acquire(timeout=2):
+            mirror = repository.mirror.path
+            Repository.objects.filter(pk=repository.pk).delete()
+            shutil.rmtree(mirror, ignore_errors=True)
+    except Timeout:
+        raise Refused(
+            say("The repository is being read. Try again when that has finished.")
+        ) from None

@@ -12,8 +12,12 @@ from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.models.round import Rounds
 
 _CANNOT_DECIDE = {
-    State.REVERTED: say("This round has been reverted. To bring its edit back, commit or submit it again."),
-    State.HISTORY: say("This round is history, which can only be reverted. Return it to the inbox to keep it."),
+    State.REVERTED: say(
+        "This round has been reverted. To bring its edit back, commit or submit it again."
+    ),
+    State.HISTORY: say(
+        "This round is history, which can only be reverted. Return it to the inbox to keep it."
+    ),
     State.STALE: say(
         "This round is stale: its commit has left the branch, or the skill has changed since it "
         "was submitted. Review the newer round, or submit it again."
@@ -44,14 +48,17 @@ def decide(
     """
     reason = reason.replace("\r\n", "\n").replace("\0", "").strip()
     if len(reason) > limits.REASON_CHARACTERS:
-        raise BadInput(say("The reason is longer than %(limit)s characters.", limit=limits.REASON_CHARACTERS))
+        raise BadInput(
+            say("The reason is longer than %(limit)s characters.", limit=limits.REASON_CHARACTERS)
+        )
     rounds = list(repository.rounds.filter(key__in=keys))
     if not rounds or len(rounds) != len(set(keys)):
         raise Refused(say("A round is no longer there. Reload the page."))
     if len({(round.skill_id, round.branch) for round in rounds}) > 1:
         raise Refused(say("Only rounds of one skill, on one branch, can be decided together."))
     recent = Landing.objects.filter(
-        Q(status=Landing.Status.PENDING) | Q(status=Landing.Status.LANDED, finished_at__gte=seen_at),
+        Q(status=Landing.Status.PENDING)
+        | Q(status=Landing.Status.LANDED, finished_at__gte=seen_at),
         rounds__in=rounds,
     )
     if rival := recent.exclude(kind=verdict).first():
@@ -81,18 +88,32 @@ def decide(
 
 def _rival_message(rival: Landing) -> Message:
     if rival.kind == Landing.Kind.KEEP:
-        return say("%(name)s was first, and kept this round. Nothing else was written.", name=rival.reviewer_name)
-    return say("%(name)s was first, and reverted this round. Nothing else was written.", name=rival.reviewer_name)
+        return say(
+            "%(name)s was first, and kept this round. Nothing else was written.",
+            name=rival.reviewer_name,
+        )
+    return say(
+        "%(name)s was first, and reverted this round. Nothing else was written.",
+        name=rival.reviewer_name,
+    )
 
 
 def _check(round: Round, verdict: Verdict, reason: str) -> None:
     if round.origin == Origin.LOG:
-        raise Refused(say("This round comes from a log row with no commit, so there is nothing to change."))
-    if round.state != State.REVIEW and not (verdict == "revert" and round.state in (State.KEPT, State.HISTORY)):
+        raise Refused(
+            say("This round comes from a log row with no commit, so there is nothing to change.")
+        )
+    if round.state != State.REVIEW and not (
+        verdict == "revert" and round.state in (State.KEPT, State.HISTORY)
+    ):
         raise Refused(_CANNOT_DECIDE[State(round.state)])
     if round.advice and round.advice != verdict and not reason:
         raise NeedsReason(
-            say('The advice on round %(round)s is "%(advice)s". Give a reason to go against it.', round=round.key, advice=round.advice)
+            say(
+                'The advice on round %(round)s is "%(advice)s". Give a reason to go against it.',
+                round=round.key,
+                advice=round.advice,
+            )
         )
 
 
@@ -106,7 +127,9 @@ def dismiss(repository: Repository, rounds: Rounds) -> int:
 
 @transaction.atomic
 def restore(repository: Repository, rounds: Rounds) -> int:
-    count = rounds.filter(is_dismissed=True, state__in=[State.HISTORY, State.DROPPED]).update(is_dismissed=False)
+    count = rounds.filter(is_dismissed=True, state__in=[State.HISTORY, State.DROPPED]).update(
+        is_dismissed=False
+    )
     _settle(repository)
     return count
 

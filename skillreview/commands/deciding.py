@@ -16,7 +16,13 @@ from skillreview.reports.lookup import find_round, later_rounds
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("repo", type=Path, metavar="REPO")
     parser.add_argument("round", metavar="ROUND", help="its id, or its commit's hash")
-    parser.add_argument("--reason", default="", type=printable, metavar="TEXT", help="goes into the changelog and the record")
+    parser.add_argument(
+        "--reason",
+        default="",
+        type=printable,
+        metavar="TEXT",
+        help="goes into the changelog and the record",
+    )
     parser.set_defaults(step="patch", with_later=False)
 
 
@@ -25,7 +31,14 @@ def run(options: Namespace, verdict: Verdict) -> int:
     round = find_round(repository, options.round)
     keys = [each.key for each in (round, *(later_rounds(round) if options.with_later else ()))]
     try:
-        landing = decide(repository, keys, verdict, seen_at=options.started_at, reason=options.reason, step=options.step)
+        landing = decide(
+            repository,
+            keys,
+            verdict,
+            seen_at=options.started_at,
+            reason=options.reason,
+            step=options.step,
+        )
     except NeedsReason as refusal:
         raise Refused(say("%(cause)s Pass it with --reason.", cause=str(refusal))) from None
     if landing:

@@ -8,7 +8,9 @@ from skillreview.formats.versions import Step
 def add_arguments(parser: ArgumentParser) -> None:
     deciding.add_arguments(parser)
     parser.add_argument("--step", choices=get_args(Step), default="patch", help="the version step")
-    parser.add_argument("--acknowledge", action="store_true", help="accept all that needs acknowledging")
+    parser.add_argument(
+        "--acknowledge", action="store_true", help="accept all that needs acknowledging"
+    )
 
 
 def run(options: Namespace) -> int:

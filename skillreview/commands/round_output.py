@@ -13,7 +13,8 @@ def as_json(round: Round) -> dict[str, object]:
         "state": round.state,
         "dimensions": round.dimensions,
         "votes": round.votes and {key: round.votes[key] for key in ("better", "worse", "tie")},
-        "votes_source": round.votes and {key: round.votes[key] for key in ("source", "mode", "file", "line")},
+        "votes_source": round.votes
+        and {key: round.votes[key] for key in ("source", "mode", "file", "line")},
         "advice": round.advice or None,
         "subject": round.subject,
         "source": round.source,
@@ -25,7 +26,9 @@ def as_json(round: Round) -> dict[str, object]:
 
 def as_line(round: Round) -> str:
     votes = round.votes
-    tally = f"  [{votes['better']} better, {votes['worse']} worse; {votes['source']}]" if votes else ""
+    tally = (
+        f"  [{votes['better']} better, {votes['worse']} worse; {votes['source']}]" if votes else ""
+    )
     commit = round.commit[:8] or "-"
     return f"{round.key:<12}  {round.state:<8}  {commit:<8}  {round.skill.name}: {round.subject}{tally}"
 

@@ -8,7 +8,7 @@ from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_json, as_line
 from skillreview.commands.setup import open_repository
 from skillreview.jobs.sync import sync
-from skillreview.models import Source, State
+from skillreview.models import Round, Source, State
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,11 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
-    rounds = repository.rounds.visible().select_related("skill").in_order()
+    rounds = Round.objects.visible_in(repository).select_related("skill").in_order()
     if options.branch:
         open_branch(repository, options.branch)
         sync(repository)
-        rounds = rounds.filter(Q(is_current=True) | ~Q(verdict=""), source=Source.BRANCH, branch=options.branch)
+        rounds = rounds.filter(
+            Q(is_current=True) | ~Q(verdict=""), source=Source.BRANCH, branch=options.branch
+        )
     if options.state:
         rounds = rounds.filter(state=options.state)
     problems = repository.problems.filter(is_excluded=False)

@@ -76,6 +76,8 @@ def _describe_skill(skill: Report, with_findings: bool) -> list[str]:
     for finding in skill["findings"] if with_findings else []:
         points = f" (-{finding['points']})" if finding["points"] else ""
         subject = NAMES.get(finding["dimension"], "Runtime neutrality")
-        lines.append(f"{'':7}{finding['file']}:{finding['line']}  {subject}{points}: {finding['message']}")
+        lines.append(
+            f"{'':7}{finding['file']}:{finding['line']}  {subject}{points}: {finding['message']}"
+        )
         lines.append(f"{'':9}{finding['fix']}")
     return lines

@@ -11,7 +11,9 @@ from skillreview.reports.lookup import find_skill
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("repo", type=Path, metavar="REPO")
-    parser.add_argument("skill", type=printable, metavar="SKILL", help="its path in the repository, or its name")
+    parser.add_argument(
+        "skill", type=printable, metavar="SKILL", help="its path in the repository, or its name"
+    )
     parser.add_argument(
         "--from",
         dest="source",
@@ -20,19 +22,35 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE_OR_DIR",
         help="a new SKILL.md, or a folder that replaces the skill's",
     )
-    parser.add_argument("--problem", default="", type=printable, metavar="TEXT", help="what this is meant to fix")
-    parser.add_argument("--dimension", type=_dimensions, default=[], metavar="D", help="1 to 9, or one of: " + ", ".join(log_cells.DIMENSION_WORDS))
+    parser.add_argument(
+        "--problem", default="", type=printable, metavar="TEXT", help="what this is meant to fix"
+    )
+    parser.add_argument(
+        "--dimension",
+        type=_dimensions,
+        default=[],
+        metavar="D",
+        help="1 to 9, or one of: " + ", ".join(log_cells.DIMENSION_WORDS),
+    )
 
 
 def _dimensions(text: str) -> list[log_cells.Dimension]:
     if found := log_cells.dimensions(text):
         return found
-    raise ArgumentTypeError(f"{text} is not 1 to 9, or one of {', '.join(log_cells.DIMENSION_WORDS)}")
+    raise ArgumentTypeError(
+        f"{text} is not 1 to 9, or one of {', '.join(log_cells.DIMENSION_WORDS)}"
+    )
 
 
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
     skill = find_skill(repository, options.skill)
-    round = submit(repository, skill, options.source.expanduser(), options.problem, options.dimension)
-    print_round(round, "It awaits review. Nothing is on your branch until you keep or revert it.", options.json)
+    round = submit(
+        repository, skill, options.source.expanduser(), options.problem, options.dimension
+    )
+    print_round(
+        round,
+        "It awaits review. Nothing is on your branch until you keep or revert it.",
+        options.json,
+    )
     return 0

@@ -37,7 +37,8 @@ class Bookkeeping:
         self.skill = draft.skill(folder)
         self.version = version_of(self.skill)
         self._changelog_path, self._meta_path = (
-            layout.join(folder, self.skill.find(file) or file) for file in (layout.CHANGELOG, layout.META)
+            layout.join(folder, self.skill.find(file) or file)
+            for file in (layout.CHANGELOG, layout.META)
         )
         self._changelog = draft.text(self._changelog_path)
         self.released = changelog.versions(self._changelog)

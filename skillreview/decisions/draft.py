@@ -51,7 +51,7 @@ class Draft(Revision):
             raise cannot_edit(path, error) from None
 
     def blob(self, data: bytes, mode: str = FILE) -> Entry:
-        return Entry(mode, self.objects.stage(data, like=self.commit))
+        return self.objects.stage(data, mode, len(self.commit))
 
     def edited(self, path: str, text: str) -> Changes:
         entry = self.entry(path)
@@ -64,7 +64,9 @@ class Draft(Revision):
             return False
         self._check_paths(changes)
         if self.writes:
-            self.head = self.mirror.commit(self.head, changes, self.objects.unwritten, message, author, time)
+            self.head = self.mirror.commit(
+                self.head, changes, self.objects.unwritten, message, author, time
+            )
         files = {path: (self.entry(path), entry) for path, entry in changes.items()}
         self.commits.append(DraftCommit(message, files))
         self._changed |= changes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from skillreview.decisions.bookkeeping import Bookkeeping, version_of
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
@@ -45,6 +45,7 @@ class Intent:
 class Outcome(NamedTuple):
     old_version: Version | None
     version: Version | None
+    steps: dict[Step, Version | None]  # what each step would give
 
 
 class _Round(NamedTuple):
@@ -57,10 +58,14 @@ class _Round(NamedTuple):
 def summary(subject_line: str) -> str:
     """A commit's subject without the "optimize my-skill:" that an optimiser puts first."""
     prefix = _OPTIMISER_PREFIX.match(subject_line)
-    return subject_line[prefix.end() :] if prefix else subject_line
+    if prefix is None:
+        return subject_line
+    return re.sub(r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), subject_line[prefix.end() :])
 
 
-def decide(draft: Draft, folder: str, name: str, subjects: list[Subject], intent: Intent) -> Outcome:
+def decide(
+    draft: Draft, folder: str, name: str, subjects: list[Subject], intent: Intent
+) -> Outcome:
     """Adds a decision on rounds of one skill, given oldest first, to the draft."""
     if not draft.has_skill(folder):
         raise Refused(
@@ -76,18 +81,26 @@ def decide(draft: Draft, folder: str, name: str, subjects: list[Subject], intent
         undoings = {round.record.id: _undo(draft, folder, round, intent) for round in rounds[::-1]}
     books = Bookkeeping(draft, folder, name)
     choose_version = _kept_version if intent.verdict == "keep" else _reverted_version
-    version, entry = choose_version(books, rounds, intent)
+    choices = {step: choose_version(books, rounds, step) for step in get_args(Step)}
+    version, entry = choices[intent.step]
     review: dict[str, object] = {
         "decision": intent.verdict,
         "rounds": [round.record.id for round in rounds],
         "reviewer": intent.reviewer.name,
         "date": intent.time.date().isoformat(),
     }
-    changes = books.changes(version, entry, [_note(r.record, intent) for r in rounds], review, intent.time)
+    changes = books.changes(
+        version, entry, [_note(r.record, intent) for r in rounds], review, intent.time
+    )
     for round in rounds:
         changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
-    draft.add(changes, _message(name, rounds, intent, books.version, version), intent.reviewer, intent.time)
-    return Outcome(books.version, version or books.version)
+    draft.add(
+        changes,
+        _message(name, rounds, intent, books.version, version),
+        intent.reviewer,
+        intent.time,
+    )
+    return Outcome(books.version, version or books.version, {s: v for s, (v, _) in choices.items()})
 
 
 def _bring_onto_branch(draft: Draft, folder: str, subject: Subject) -> _Round:
@@ -128,18 +141,18 @@ def _undo(draft: Draft, folder: str, round: _Round, intent: Intent) -> Transitio
 
 
 def _kept_version(
-    books: Bookkeeping, rounds: list[_Round], intent: Intent
+    books: Bookkeeping, rounds: list[_Round], step: Step
 ) -> tuple[Version | None, Version | None]:
     """The skill's version from now on, and the changelog entry that takes the notes."""
     old, new = version_of(rounds[-1].before), version_of(rounds[-1].after)
-    if new and new != old and books.version and intent.step == "patch":
+    if new and new != old and books.version and step == "patch":
         return books.version, new if new in books.released else books.version
-    version = books.next_version(intent.step)
+    version = books.next_version(step)
     return version, version
 
 
 def _reverted_version(
-    books: Bookkeeping, rounds: list[_Round], intent: Intent
+    books: Bookkeeping, rounds: list[_Round], step: Step
 ) -> tuple[Version | None, Version | None]:
     was_kept = any(round.subject.was_kept for round in rounds)
     if was_kept or version_of(rounds[0].before) != books.version:
@@ -165,7 +178,9 @@ def _record(
         except Unreadable as error:
             raise cannot_edit(path, error) from None
         record = stored.model_copy(update={"commit": record.commit, "base": record.base})
-    before, after = (found and found.scores for found in (round.before.assessment(), round.after.assessment()))
+    before, after = (
+        found and found.scores for found in (round.before.assessment(), round.after.assessment())
+    )
     decision = Decision(
         id=intent.id,
         verdict=intent.verdict,
@@ -179,7 +194,9 @@ def _record(
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)
-    record = record.model_copy(update={"digests": digests, "decisions": [*record.decisions, decision]})
+    record = record.model_copy(
+        update={"digests": digests, "decisions": [*record.decisions, decision]}
+    )
     return draft.edited(path, records.write(record))
 
 

@@ -67,7 +67,9 @@ class Undo:
             if original == result or (name not in results and name in after.listing):
                 continue
             is_skill_file = name == "SKILL.md"
-            path = layout.join(current.folder, (current.file_name or name) if is_skill_file else name)
+            path = layout.join(
+                current.folder, (current.file_name or name) if is_skill_file else name
+            )
             if result and self.draft.entry(path) is None:
                 path = self._renames.get(layout.join(after.folder, name), path)
             changes[path] = self._undo_file(path, original, result, is_skill_file)
@@ -88,7 +90,10 @@ class Undo:
             old_name = removed.get(entry) if name not in originals else None
             if old_name and name in current.listing and old_name not in current.listing:
                 path = layout.join(current.folder, name)
-                changes |= {path: None, layout.join(current.folder, old_name): current.listing[name]}
+                changes |= {
+                    path: None,
+                    layout.join(current.folder, old_name): current.listing[name],
+                }
                 self.questions = [asked for asked in self.questions if asked.path != path]
         return changes
 
@@ -106,11 +111,15 @@ class Undo:
             return original if current == result else self._ask_about_file(path, current, original)
         assert ours is not None and base is not None and theirs is not None
         if in_style_of(theirs, base) == theirs:  # the round did not itself change the line ends
-            base, theirs = (side if base == ours else in_style_of(side, ours) for side in (base, theirs))
+            base, theirs = (
+                side if base == ours else in_style_of(side, ours) for side in (base, theirs)
+            )
         if is_skill_file:
             base, theirs = _with_version_of(base, ours), _with_version_of(theirs, ours)
         parts = [theirs] if ours == base else merge_lines(ours, base, theirs)
-        if any(isinstance(part, Overlap) for part in parts) and not all(map(_is_utf8, (ours, base, theirs))):
+        if any(isinstance(part, Overlap) for part in parts) and not all(
+            map(_is_utf8, (ours, base, theirs))
+        ):
             return self._ask_about_file(path, current, original)
         merged = self._joined(path, parts)
         mode = original.mode if current.mode == result.mode else current.mode
@@ -130,17 +139,32 @@ class Undo:
                 pieces.append(part)
                 line += part.count(b"\n")
                 continue
-            above, below = (to_text(p) for p in parts[index - 1 : index + 2] if isinstance(p, bytes))
+            above, below = (
+                to_text(p) for p in parts[index - 1 : index + 2] if isinstance(p, bytes)
+            )
             texts = [side.decode() for side in part]
-            hunk = Hunk(digest(path, str(index), *texts)[:16], path, line, above, texts[0], texts[1], texts[2], below)
+            hunk = Hunk(
+                digest(path, str(index), *texts)[:16],
+                path,
+                line,
+                above,
+                texts[0],
+                texts[1],
+                texts[2],
+                below,
+            )
             if hunk.id not in self.answers:
                 self.questions.append(hunk)
             pieces.append(self.answers.get(hunk.id, hunk.current).encode())
             line += part.ours.count(b"\n")
         return b"".join(pieces)
 
-    def _ask_about_file(self, path: str, current: Entry | None, original: Entry | None) -> Entry | None:
-        question = FileConflict(digest(path, str(current), str(original))[:16], path, current, original)
+    def _ask_about_file(
+        self, path: str, current: Entry | None, original: Entry | None
+    ) -> Entry | None:
+        question = FileConflict(
+            digest(path, str(current), str(original))[:16], path, current, original
+        )
         answer = self.answers.get(question.id)
         if answer is None:
             self.questions.append(question)

@@ -81,8 +81,12 @@ def fold(rows: list[Row], context: int = CONTEXT) -> list[Row | Fold]:
 def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:
     # Numbers, since RapidFuzz compares anything else by its hash.
     numbers: dict[str, int] = {}
-    old_ids, new_ids = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new))
-    for changed, group in groupby(Indel.opcodes(old_ids, new_ids), lambda step: step.tag != "equal"):
+    old_ids, new_ids = (
+        [numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new)
+    )
+    for changed, group in groupby(
+        Indel.opcodes(old_ids, new_ids), lambda step: step.tag != "equal"
+    ):
         steps = list(group)
         first, last = steps[0], steps[-1]
         yield changed, range(first.src_start, last.src_end), range(first.dest_start, last.dest_end)
@@ -98,14 +102,18 @@ def _pairs(old: list[str], new: list[str], olds: range, news: range) -> list[tup
     )
 
     def similarity(i: int, j: int) -> float:
-        return Indel.normalized_similarity(old_tokens[i], new_tokens[j], score_cutoff=LEAST_SIMILARITY)
+        return Indel.normalized_similarity(
+            old_tokens[i], new_tokens[j], score_cutoff=LEAST_SIMILARITY
+        )
 
     if len(olds) * len(news) > MOST_LINE_PAIRS:
         return [(i, j) for i, j in zip(olds, news, strict=False) if similarity(i, j)]
     best = [[0.0] * (len(news) + 1) for _ in range(len(olds) + 1)]
     for a in reversed(range(len(olds))):
         for b in reversed(range(len(news))):
-            best[a][b] = max(best[a + 1][b], best[a][b + 1], best[a + 1][b + 1] + similarity(olds[a], news[b]))
+            best[a][b] = max(
+                best[a + 1][b], best[a][b + 1], best[a + 1][b + 1] + similarity(olds[a], news[b])
+            )
     pairs, a, b = [], 0, 0
     while a < len(olds) and b < len(news):
         if best[a][b] == best[a + 1][b]:

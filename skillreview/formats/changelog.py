@@ -103,7 +103,9 @@ class _Changelog:
 
     def _body_end(self) -> int:
         end = len(self.lines)
-        while end and (not self.lines[end - 1].strip() or _LINK_DEFINITION.match(self.prose[end - 1])):
+        while end and (
+            not self.lines[end - 1].strip() or _LINK_DEFINITION.match(self.prose[end - 1])
+        ):
             end -= 1
         return end
 
@@ -150,7 +152,9 @@ class _Changelog:
                 body = self._subsection(subsections[0], body)
         elif len(self.lines) <= 2:
             body = ["### Changed", "", *body]
-        self._insert_block(self._place(version), [self._entry_line(version, day), *[""] * spaced, *body])
+        self._insert_block(
+            self._place(version), [self._entry_line(version, day), *[""] * spaced, *body]
+        )
 
     def _subsections(self, index: int) -> list[int]:
         return [i for i in range(index + 1, self._section_end(index)) if self._level(i)]
@@ -179,7 +183,9 @@ class _Changelog:
         models = re.split(r"(?<!\\)\|", match.string.strip().strip("|"))
         version_column = match["lead"].count("|") - 1
         cells = [""] * len(models)
-        cells[version_column] = f"{match['open']}{version}{match['close']}" if version else "Unreleased"
+        cells[version_column] = (
+            f"{match['open']}{version}{match['close']}" if version else "Unreleased"
+        )
         for column, model in enumerate(models):
             if column != version_column and (found := _DATE.fullmatch(model.strip())):
                 cells[column] = _date_like(found, day)

@@ -112,7 +112,9 @@ def _find_header(
     if len(cells) == 1:
         raise Unreadable(say("Its columns are not separated by tabs. Save it as TSV."), line)
     raise Unreadable(
-        say("Its header is not one of a known results log: %(header)s", header=" ".join(cells)[:200]),
+        say(
+            "Its header is not one of a known results log: %(header)s", header=" ".join(cells)[:200]
+        ),
         line,
     )
 

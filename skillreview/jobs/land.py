@@ -51,7 +51,9 @@ def _land(repository: Repository, landing: Landing) -> None:
         branch, commit = build(repository, landing)
         try:
             if commit != repository.branches[branch]:
-                repository.user_repository.publish(repository.mirror, branch, repository.branches[branch], commit)
+                repository.user_repository.publish(
+                    repository.mirror, branch, repository.branches[branch], commit
+                )
             break
         except TryAgain:
             if attempt == ATTEMPTS:
@@ -67,9 +69,14 @@ def _land(repository: Repository, landing: Landing) -> None:
 
 def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]:
     rounds = list(
-        Round.objects.filter(landings=landing).annotate(resting=RESTING_STATE).select_related("skill").in_order()
+        Round.objects.filter(landings=landing)
+        .annotate(resting=RESTING_STATE)
+        .select_related("skill")
+        .in_order()
     )
-    allowed = [State.REVIEW] if landing.kind == "keep" else [State.REVIEW, State.KEPT, State.HISTORY]
+    allowed = (
+        [State.REVIEW] if landing.kind == "keep" else [State.REVIEW, State.KEPT, State.HISTORY]
+    )
     for round in rounds:
         as_seen = [round.edit, round.verdict] == landing.seen[round.key]
         if round.resting not in allowed or not as_seen or round.branch not in repository.branches:

@@ -26,16 +26,26 @@ from skillreview.vcs.objects import EXECUTABLE, FILE, LINK, Entry
 LONGEST_SUBJECT = 120
 
 
-def submit(repository: Repository, skill: Skill, path: Path, problem: str, dimensions: list[Dimension]) -> Round:
+def submit(
+    repository: Repository, skill: Skill, path: Path, problem: str, dimensions: list[Dimension]
+) -> Round:
     """Submitting the same files again gives the round that is already waiting."""
     if len(problem) > LONGEST_PROBLEM:
-        raise BadInput(say("The problem is longer than %(limit)s characters.", limit=LONGEST_PROBLEM))
+        raise BadInput(
+            say("The problem is longer than %(limit)s characters.", limit=LONGEST_PROBLEM)
+        )
     with repository.lock(), repository.mirror.objects() as objects:
         repository.refresh_from_db()
         draft = Draft(repository.mirror, objects, repository.tip, writes=True)
         current = draft.skill(skill.path)
-        files = _read_folder(repository, draft, current, path) if path.is_dir() else _read_one(draft, current, path)
-        changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}
+        files = (
+            _read_folder(repository, draft, current, path)
+            if path.is_dir()
+            else _read_one(draft, current, path)
+        )
+        changes = {
+            p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)
+        }
         title = " ".join(problem.strip().partition("\n")[0].split())[:LONGEST_SUBJECT]
         round = Round(
             repository=repository,
@@ -57,10 +67,14 @@ def submit(repository: Repository, skill: Skill, path: Path, problem: str, dimen
         round.set_evidence(None, dimensions)
         commit_proposal(draft, round, changes, repository.owner_email)
         reader = HistoryReader(repository.mirror, objects, [skill.path])
-        edits = reader.edits(round.base, round.commit, repository.mirror.compare(round.base, round.commit))
+        edits = reader.edits(
+            round.base, round.commit, repository.mirror.compare(round.base, round.commit)
+        )
         edit = next((edit for edit in edits if edit.folder == skill.path), None)
         if edit is None:
-            raise BadInput(say("This is the same as %(skill)s is now, so there is no round.", skill=skill.path))
+            raise BadInput(
+                say("This is the same as %(skill)s is now, so there is no round.", skill=skill.path)
+            )
         round.edit, round.added, round.removed = edit.fingerprint, edit.added, edit.removed
         proposed = [
             ProposedFile(
@@ -96,22 +110,38 @@ def _read_one(draft: Draft, current: Snapshot, path: Path) -> dict[str, Entry]:
     return current.reviewed_files | {name: entry}
 
 
-def _read_folder(repository: Repository, draft: Draft, current: Snapshot, path: Path) -> dict[str, Entry]:
+def _read_folder(
+    repository: Repository, draft: Draft, current: Snapshot, path: Path
+) -> dict[str, Entry]:
     folder = Folder(path)
     skill_file = layout.find_name(folder.files, "SKILL.md")
     if skill_file is None:
         raise BadInput(say("%(path)s has no SKILL.md.", path=str(path)))
     if len(folder.files) > limits.SUBMITTED_FILES:
-        raise BadInput(say("%(path)s has more than %(limit)s files.", path=str(path), limit=limits.SUBMITTED_FILES))
+        raise BadInput(
+            say(
+                "%(path)s has more than %(limit)s files.",
+                path=str(path),
+                limit=limits.SUBMITTED_FILES,
+            )
+        )
     for problem in folder.problems:
         raise _unreadable(problem)
     files = {}
     for name, target in folder.links.items():
         files[name] = draft.blob(os.fsencode(target), LINK)
         if files[name] != current.listing.get(name):
-            raise BadInput(say("%(path)s is a symbolic link. Put the file itself there.", path=str(path / name)))
+            raise BadInput(
+                say(
+                    "%(path)s is a symbolic link. Put the file itself there.", path=str(path / name)
+                )
+            )
     # What git would not add, such as a .env file, must not reach a commit this way either.
-    new = {layout.join(current.folder, name): name for name in folder.files if name not in current.listing}
+    new = {
+        layout.join(current.folder, name): name
+        for name in folder.files
+        if name not in current.listing
+    }
     ignored = {new[path] for path in repository.user_repository.ignored(list(new))} - {skill_file}
     size = 0
     for name in sorted(set(folder.files) - ignored):
@@ -119,12 +149,24 @@ def _read_folder(repository: Repository, draft: Draft, current: Snapshot, path: 
         try:
             if printable(name) != name:
                 raise Unreadable(say("Its name is not UTF-8. Rename it."))
-            data = _skill_text(file) if name == skill_file else folder.read(name, limits.SUBMITTED_BYTES)
+            data = (
+                _skill_text(file)
+                if name == skill_file
+                else folder.read(name, limits.SUBMITTED_BYTES)
+            )
         except Unreadable as error:
             raise _unreadable(error.problem(str(file))) from None
         if (size := size + len(data)) > limits.SUBMITTED_BYTES:
-            raise BadInput(say("%(path)s is larger than %(limit)s MiB.", path=str(path), limit=limits.SUBMITTED_BYTES // limits.MIB))
-        files[name] = as_saved_in(draft, current, name, data, _mode(file, current.listing.get(name)))
+            raise BadInput(
+                say(
+                    "%(path)s is larger than %(limit)s MiB.",
+                    path=str(path),
+                    limit=limits.SUBMITTED_BYTES // limits.MIB,
+                )
+            )
+        files[name] = as_saved_in(
+            draft, current, name, data, _mode(file, current.listing.get(name))
+        )
     return files
 
 
@@ -147,4 +189,6 @@ def _skill_text(path: Path) -> bytes:
 
 def _unreadable(problem: Problem) -> BadInput:
     file = f"{problem.file}:{problem.line}" if problem.line else problem.file
-    return BadInput(say("%(file)s cannot be read. %(cause)s", file=file, cause=str(problem.message)))
+    return BadInput(
+        say("%(file)s cannot be read. %(cause)s", file=file, cause=str(problem.message))
+    )

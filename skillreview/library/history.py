@@ -71,13 +71,20 @@ class HistoryReader:
         if not commit.parents or not self.objects.has_commit(commit.parents[0]):
             return
         for change in changes:
-            if change.old and change.old.is_file and not change.new and layout.is_results_log(change.path):
+            if (
+                change.old
+                and change.old.is_file
+                and not change.new
+                and layout.is_results_log(change.path)
+            ):
                 self.history.deleted_logs[change.path] = (id, change.old.id)
         self.history.moves += [Move(id, old, new) for old, new in _moves(changes).items()]
         edits = self.edits(commit.parents[0], id, changes)
         if targets := self._revert_targets(commit):
             self.history.reverts += [
-                Revert(id, target, subject, edit.folder) for edit in edits for target, subject in targets
+                Revert(id, target, subject, edit.folder)
+                for edit in edits
+                for target, subject in targets
             ]
         else:
             self.history.rounds += [(commit, edit) for edit in edits if edit.changes_content]
@@ -88,7 +95,9 @@ class HistoryReader:
         before, after = Revision(self.objects, base), Revision(self.objects, commit)
         moves = _moves(changes)
         origins = {new: old for old, new in moves.items()}
-        pairs: dict[str, dict[str, list[Entry | None]]] = defaultdict(lambda: defaultdict(lambda: [None, None]))
+        pairs: dict[str, dict[str, list[Entry | None]]] = defaultdict(
+            lambda: defaultdict(lambda: [None, None])
+        )
         for old_path, old, path, new in changes:
             if old and (folder := self._owner(before, old_path, old)):
                 pairs[moves.get(folder, folder)][layout.relative(old_path, folder)][0] = old
@@ -133,7 +142,9 @@ class HistoryReader:
             shared = LCSseq.similarity(old_lines, new_lines)
             added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
             # Pairs of neighbouring lines place an edit without depending on the rest of the file.
-            old_pairs, new_pairs = (set(pairwise(["", *lines, ""])) for lines in (old_lines, new_lines))
+            old_pairs, new_pairs = (
+                set(pairwise(["", *lines, ""])) for lines in (old_lines, new_lines)
+            )
             sides = (sorted(old_pairs - new_pairs), sorted(new_pairs - old_pairs))
             parts += [path, modes, repr(sides), str(len(new_lines) - len(old_lines))]
         if not parts:
@@ -161,7 +172,9 @@ class HistoryReader:
             target = self.mirror.resolve(hash)
             if target and self.mirror.merge_base(target, commit.id) == target:
                 parents = self.objects.commit(target).parents
-                merged = self.mirror.commits([target], parents[:1]) if len(parents) > 1 else [target]
+                merged = (
+                    self.mirror.commits([target], parents[:1]) if len(parents) > 1 else [target]
+                )
                 targets += [(id, "") for id in merged]
             elif says_revert:  # after a rebase, the message still names the old hash
                 targets.append((hash, says_revert[1] or ""))
@@ -170,6 +183,8 @@ class HistoryReader:
 
 
 def _moves(changes: list[FileChange]) -> dict[str, str]:
-    renamed = (c for c in changes if layout.is_skill_file(c.old_path) and layout.is_skill_file(c.path))
+    renamed = (
+        c for c in changes if layout.is_skill_file(c.old_path) and layout.is_skill_file(c.path)
+    )
     folders = ((layout.split(c.old_path)[0], layout.split(c.path)[0]) for c in renamed)
     return {old: new for old, new in folders if old != new and printable(old + new) == old + new}

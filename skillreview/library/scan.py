@@ -26,7 +26,9 @@ class Scan(NamedTuple):
     problems: list[Problem]
 
 
-def scan(root: Path, excludes: Sequence[str], progress: Callable[[Message, int, int], None]) -> Scan:
+def scan(
+    root: Path, excludes: Sequence[str], progress: Callable[[Message, int, int], None]
+) -> Scan:
     folder = Folder(root)
     root_name = None if (folder.root / ".git").exists() else folder.root.name
     problems = [*folder.problems, *survey.link_problems(folder.links)]

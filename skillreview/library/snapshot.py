@@ -79,7 +79,9 @@ class Snapshot:
             if "/" in path and entry.is_file and layout.is_skill_file(path)
         }
         listed = self.listing.items()
-        return {path: entry for path, entry in listed if not (nested and layout.owner(path, nested))}
+        return {
+            path: entry for path, entry in listed if not (nested and layout.owner(path, nested))
+        }
 
     @cached_property
     def reviewed_files(self) -> dict[str, Entry]:

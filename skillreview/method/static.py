@@ -59,7 +59,7 @@ def assess(skill: SkillText, rubric: Rubric = DEFAULT) -> Assessment:
     deductions = {
         1: frontmatter.check(document.frontmatter, skill.folder_name),
         2: workflow.check(document, steps),
-        3: failures.check(document, len(steps), steps_row),
+        3: failures.check(document, steps_row),
         4: checkpoints.check(document, steps, steps_row),
         5: specificity.check(document, steps),
         6: resources.check(document, skill.files),

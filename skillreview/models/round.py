@@ -52,8 +52,9 @@ RESTING_STATE = Case(
 
 
 class Rounds(models.QuerySet["Round"]):
-    def visible(self) -> "Rounds":
-        return self.filter(skill__is_excluded=False)
+    def visible_in(self, repository: Repository) -> "Rounds":
+        rounds = self.filter(repository=repository)
+        return rounds.filter(skill__is_excluded=False) if repository.excludes else rounds
 
     def in_order(self) -> "Rounds":
         return self.order_by("position", "id")
@@ -63,9 +64,13 @@ class Rounds(models.QuerySet["Round"]):
         ids = list(self.filter(state=start).values_list("id", flat=True))
         moved = 0
         for offset in range(0, len(ids), BATCH):
-            moved += Round.objects.filter(id__in=ids[offset : offset + BATCH], state=start).update(state=end)
+            moved += Round.objects.filter(id__in=ids[offset : offset + BATCH], state=start).update(
+                state=end
+            )
         now = timezone.now()
-        Event.objects.bulk_create(Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids)
+        Event.objects.bulk_create(
+            Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids
+        )
         return moved
 
     def settle(self, by: str) -> None:
@@ -119,9 +124,12 @@ class Round(models.Model):
     objects = Rounds.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["repository", "key"], name="one_round_a_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "key"], name="one_round_a_key")
+        ]
         indexes = [
             models.Index(fields=["repository", "state", "skill", "position"]),
+            models.Index(fields=["repository", "position", "state"]),
             models.Index(fields=["skill", "state", "position"]),
         ]
 

@@ -24,5 +24,9 @@ class Skill(models.Model):
     pinned_folder = models.TextField(default="")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["repository", "path"], name="one_skill_a_path")]
-        indexes = [models.Index(fields=["repository", "is_present", "is_excluded", "total", "path"])]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "path"], name="one_skill_a_path")
+        ]
+        indexes = [
+            models.Index(fields=["repository", "is_present", "is_excluded", "total", "path"])
+        ]

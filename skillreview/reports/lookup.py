@@ -13,7 +13,9 @@ def find_round(repository: Repository, text: str) -> Round:
     rounds = repository.rounds.select_related("skill")
     found = list(rounds.filter(key=text))
     if not found and re.fullmatch(r"[0-9a-f]{4,64}", text):
-        found = list(rounds.filter(commit__startswith=text)) or list(rounds.filter(first_commit__startswith=text))
+        found = list(rounds.filter(commit__startswith=text)) or list(
+            rounds.filter(first_commit__startswith=text)
+        )
         found = [r for r in found if r.state != State.STALE and not r.covered_by] or found
     if not found:
         raise BadInput(
@@ -26,7 +28,9 @@ def find_round(repository: Repository, text: str) -> Round:
         )
     if len(found) > 1:
         listed = ", ".join(f"{round.key} ({round.skill.path})" for round in found[:10])
-        raise BadInput(say("%(round)s has several rounds. Name one: %(rounds)s.", round=text, rounds=listed))
+        raise BadInput(
+            say("%(round)s has several rounds. Name one: %(rounds)s.", round=text, rounds=listed)
+        )
     return found[0]
 
 
@@ -34,7 +38,9 @@ def find_skill(repository: Repository, text: str) -> Skill:
     path = re.sub(r"(?i)(?:^|/)skill\.md$", "", text.replace("\\", "/"))
     path = path.removeprefix(f"{repository.path}/").removeprefix("./").rstrip("/") or "."
     skills = repository.skills.filter(is_present=True)
-    found = list(skills.filter(path=path)) or list(skills.filter(Q(name=path) | Q(path__endswith=f"/{path}")))
+    found = list(skills.filter(path=path)) or list(
+        skills.filter(Q(name=path) | Q(path__endswith=f"/{path}"))
+    )
     if not found:
         raise BadInput(
             say(
@@ -45,7 +51,13 @@ def find_skill(repository: Repository, text: str) -> Skill:
         )
     if len(found) > 1:
         listed = ", ".join(skill.path for skill in found[:10])
-        raise BadInput(say("Several skills are called %(skill)s. Give a path: %(paths)s.", skill=text, paths=listed))
+        raise BadInput(
+            say(
+                "Several skills are called %(skill)s. Give a path: %(paths)s.",
+                skill=text,
+                paths=listed,
+            )
+        )
     return found[0]
 
 
@@ -60,4 +72,8 @@ def later_rounds(round: Round) -> list[Round]:
     )
     if round.origin == Origin.SUBMIT:
         return []
-    return [other for other in later.select_related("skill").in_order() if other.commit not in round.covers]
+    return [
+        other
+        for other in later.select_related("skill").in_order()
+        if other.commit not in round.covers
+    ]

@@ -57,7 +57,9 @@ def preview(
 ) -> Preview:
     tip = repository.branches.get(rounds[0].branch, repository.tip)
     draft = Draft(repository.mirror, objects, tip, writes=False)
-    intent = Intent("preview", verdict, repository.owner, timezone.localtime(), reason, step, answers)
+    intent = Intent(
+        "preview", verdict, repository.owner, timezone.localtime(), reason, step, answers
+    )
     try:
         return Preview(verdict, draft, plan(draft, repository, rounds, intent), None)
     except UserError as refusal:

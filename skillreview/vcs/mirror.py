@@ -57,7 +57,9 @@ class Mirror:
     def commits(self, tips: Iterable[str], without: Iterable[str] = ()) -> list[str]:
         """Parents first."""
         wanted = [*map(object_id, tips), *(f"^{object_id(tip)}" for tip in without)]
-        listing = self.git.run("rev-list", "--date-order", "--reverse", "--stdin", feed=_lines(wanted))
+        listing = self.git.run(
+            "rev-list", "--date-order", "--reverse", "--stdin", feed=_lines(wanted)
+        )
         return listing.text.split()
 
     def changes(self, commits: list[str]) -> Iterator[tuple[str, list[FileChange]]]:
@@ -78,7 +80,9 @@ class Mirror:
         """The commit that a whole or abbreviated hash names."""
         if not re.fullmatch(r"[0-9a-f]{4,64}", hash):
             return None
-        return self.git.attempt("rev-parse", "--verify", "--quiet", f"{hash}^{{commit}}").text or None
+        return (
+            self.git.attempt("rev-parse", "--verify", "--quiet", f"{hash}^{{commit}}").text or None
+        )
 
     def merge_base(self, first: str, second: str) -> str | None:
         return self.git.attempt("merge-base", object_id(first), object_id(second)).text or None
@@ -107,7 +111,9 @@ class Mirror:
                 stream.append(b"M %s inline %s\n" % (entry.mode.encode(), _quoted(path)))
                 stream.append(_data(blobs[entry.id]))
             else:
-                stream.append(f"M {entry.mode} {object_id(entry.id)} ".encode() + _quoted(path) + b"\n")
+                stream.append(
+                    f"M {entry.mode} {object_id(entry.id)} ".encode() + _quoted(path) + b"\n"
+                )
         stream.append(b"\nget-mark :1\ndone\n")
         options = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
         return self.git.run(*options, feed=b"".join(stream)).text
@@ -116,7 +122,9 @@ class Mirror:
         """A fast-forward where possible, else a merge commit. It moves no branch."""
         if self.merge_base(ours, theirs) == ours:
             return theirs
-        merged = self.git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        merged = self.git.attempt(
+            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
+        )
         if merged.status == 1 and merged.fields:
             raise Refused(
                 say(

@@ -95,12 +95,12 @@ class Objects:
             return False
         return True
 
-    def stage(self, data: bytes, like: str) -> str:
-        """The id that this blob will have once a commit holds it. It can be read meanwhile."""
-        digest = hashlib.sha1 if len(like) == 40 else hashlib.sha256
+    def stage(self, data: bytes, mode: str = FILE, id_length: int = 40) -> Entry:
+        """The entry that this blob will have once a commit holds it. It can be read meanwhile."""
+        digest = hashlib.sha1 if id_length == 40 else hashlib.sha256
         id = digest(b"blob %d\0%s" % (len(data), data)).hexdigest()
         self.unwritten[id] = data
-        return id
+        return Entry(mode, id)
 
     def _commit(self, id: str) -> Commit:
         raw = self.read(id, limits.LOG_BYTES)
@@ -115,7 +115,9 @@ class Objects:
         parents = re.findall(r"^parent (\w+)$", head, re.MULTILINE)
         author, authored_at = signed.get("author", unsigned)
         committed_at = signed.get("committer", unsigned)[1]
-        return Commit(id, head[5 : 5 + len(id)], parents, author, authored_at, committed_at, message)
+        return Commit(
+            id, head[5 : 5 + len(id)], parents, author, authored_at, committed_at, message
+        )
 
     def _tree(self, id: str) -> dict[str, Entry]:
         pattern = rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % (len(id) // 2)

@@ -13,7 +13,13 @@ from skillreview.messages import BadInput, Refused, say
 TIME_LIMIT_SECONDS = 600
 NO_HOOKS = f"core.hooksPath={os.devnull}"
 
-_SETTINGS = (NO_HOOKS, "core.fsmonitor=false", "core.quotePath=false", "maintenance.auto=false", "gc.auto=0")
+_SETTINGS = (
+    NO_HOOKS,
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "maintenance.auto=false",
+    "gc.auto=0",
+)
 _INHERITED = re.compile(
     r"PATH|PATHEXT|HOME|HOMEDRIVE|HOMEPATH|USER|LOGNAME|USERPROFILE|SYSTEMROOT|COMSPEC|TMP|TEMP|TMPDIR"
     r"|XDG_CONFIG_HOME|DEVELOPER_DIR|SUDO_UID|LD_LIBRARY_PATH|TZ"

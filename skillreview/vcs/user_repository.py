@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from skillreview.messages import BadInput, Refused, say
-from skillreview.vcs.mirror import Mirror
+from skillreview.vcs.mirror import BUILT, Mirror
 from skillreview.vcs.objects import Person
 from skillreview.vcs.process import NO_HOOKS, Git, Result, object_id, to_bytes
 
@@ -43,6 +43,16 @@ class UserRepository:
         if is_bare == b"true":
             return cls(Path(os.fsdecode(git_folder)))
         return cls(Path(os.fsdecode(git.run("rev-parse", "--show-toplevel").output[:-1])))
+
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        options = ("--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
+        Git().run("init", *options, "--", str(path))
+        return cls(path)
+
+    def check_out_first_commit(self, commit: str) -> None:
+        self.git.run("merge", "--quiet", "--ff-only", object_id(commit))
+        self.git.run("update-ref", "-d", BUILT)
 
     @property
     def is_bare(self) -> bool:
@@ -82,7 +92,14 @@ class UserRepository:
         """Results logs in the checkout: tracked, untracked and ignored."""
         if self.is_bare:
             return []
-        options = ("-z", "--cached", "--others", "--deduplicate", "--exclude=node_modules/", "--exclude=.venv/")
+        options = (
+            "-z",
+            "--cached",
+            "--others",
+            "--deduplicate",
+            "--exclude=node_modules/",
+            "--exclude=.venv/",
+        )
         found = self.git.run("ls-files", *options, "--", ":(icase)*results.tsv").fields
         files = {path: self.path / path for path in found}
         return [path for path, file in files.items() if file.is_file() and file.resolve() == file]
@@ -102,7 +119,12 @@ class UserRepository:
             self._fast_forward(_git_at(checkout), mirror, branch, tip, commit)
             return
         ref = f"refs/heads/{branch}"
-        options = ["--porcelain", "--no-follow-tags", "--no-signed", f"--force-with-lease={ref}:{tip}"]
+        options = [
+            "--porcelain",
+            "--no-follow-tags",
+            "--no-signed",
+            f"--force-with-lease={ref}:{tip}",
+        ]
         if not self.is_bare:  # a checkout's hooks can be files that an agent wrote
             options.append(f"--receive-pack=git -c {shlex.quote(NO_HOOKS)} receive-pack")
         pushed = mirror.git.attempt("push", *options, "--", str(self.path), f"{commit}:{ref}")
@@ -131,7 +153,9 @@ class UserRepository:
     def _fast_forward(self, git: Git, mirror: Mirror, branch: str, tip: str, commit: str) -> None:
         # Moving the ref alone would make the user's next commit undo the decision.
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        git.run("-c", "protocol.version=2", "fetch", *options, "--", str(mirror.path), object_id(commit))
+        git.run(
+            "-c", "protocol.version=2", "fetch", *options, "--", str(mirror.path), object_id(commit)
+        )
         head = git.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").text.split("\n")
         if head != [tip, f"refs/heads/{branch}"]:
             raise _moved(branch)

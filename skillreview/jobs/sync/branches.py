@@ -30,7 +30,9 @@ def read(run: SyncRun) -> list[BranchEdit]:
             folders = (edit.folder, edit.folder_before)
             commits = [commit for commit, made in reader.history.rounds if made.folder in folders]
             if edit.changes_content:
-                found.append(BranchEdit(branch, base, tip, edit, commits or [run.objects.commit(tip)]))
+                found.append(
+                    BranchEdit(branch, base, tip, edit, commits or [run.objects.commit(tip)])
+                )
     return found
 
 

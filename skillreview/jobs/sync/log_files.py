@@ -21,19 +21,31 @@ class LoggedRow(NamedTuple):
     identity: str  # the same for the same row in another copy of the log
 
 
-def find(run: SyncRun, deleted: dict[str, list[str]], problems: list[Problem]) -> dict[str, list[bytes]]:
+def find(
+    run: SyncRun, deleted: dict[str, list[str]], problems: list[Problem]
+) -> dict[str, list[bytes]]:
     """Each log's versions: on the branches, in the checkout, or else the last before its deletion."""
-    blobs = [(path, e.id) for path, e in run.files.items() if e.is_file and layout.is_results_log(path)]
+    blobs = [
+        (path, e.id) for path, e in run.files.items() if e.is_file and layout.is_results_log(path)
+    ]
     for branch in sorted(run.tips.keys() - {run.branch}):
         changes = run.mirror.compare(run.tip, run.tips[branch])
-        blobs += [(c.path, c.new.id) for c in changes if c.new and c.new.is_file and layout.is_results_log(c.path)]
+        blobs += [
+            (c.path, c.new.id)
+            for c in changes
+            if c.new and c.new.is_file and layout.is_results_log(c.path)
+        ]
     at_hand = {path for path, _ in blobs}.union(run.seen.local_logs)
     blobs += [(path, blob) for path, (_, blob) in deleted.items() if path not in at_hand]
     versions: dict[str, list[bytes]] = defaultdict(list)
     for path, blob in [*dict.fromkeys(blobs), *((path, "") for path in run.seen.local_logs)]:
         try:
             local = run.repository.user_repository.path / path
-            data = run.objects.read(blob, limits.LOG_BYTES) if blob else read_file(local, limits.LOG_BYTES)
+            data = (
+                run.objects.read(blob, limits.LOG_BYTES)
+                if blob
+                else read_file(local, limits.LOG_BYTES)
+            )
         except Unreadable as error:
             problems.append(error.problem(path))
             continue
@@ -57,7 +69,15 @@ def rows(versions: dict[str, list[bytes]], problems: list[Problem]) -> Iterator[
             repeats: Counter[str] = Counter()
             for row in log.rows:
                 place = path if row.kind is Kind.EVAL or not row.skill else ""
-                cells = (place, row.time_text, row.commit, row.skill, row.case, row.status, row.note)
+                cells = (
+                    place,
+                    row.time_text,
+                    row.commit,
+                    row.skill,
+                    row.case,
+                    row.status,
+                    row.note,
+                )
                 text = "\t".join(cells) + f"\t{row.new_score}\t{row.tally}"
                 repeats[text] += 1
                 if (identity := f"{text}\t{repeats[text]}") not in seen:
@@ -65,4 +85,6 @@ def rows(versions: dict[str, list[bytes]], problems: list[Problem]) -> Iterator[
                     yield LoggedRow(path, row, identity)
         problems += [fault.problem(path) for fault in list(faults.values())[:MOST_FAULTS_LISTED]]
         if (more := len(faults) - MOST_FAULTS_LISTED) > 0:
-            problems.append(Problem(path, None, say("More rows could not be read: %(count)s.", count=more)))
+            problems.append(
+                Problem(path, None, say("More rows could not be read: %(count)s.", count=more))
+            )

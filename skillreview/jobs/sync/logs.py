@@ -55,7 +55,9 @@ def store(run: SyncRun, newly_deleted: dict[str, tuple[str, str]]) -> None:
 def _may_name_new_commits(run: SyncRun) -> bool:
     """A row can be written before the commit that it names reaches a branch that we read."""
     new = {commit[:SHORTEST_HASH] for commit in run.new_commits}
-    cells = run.repository.log_rows.filter(round__origin=Origin.LOG).values_list("commit", flat=True)
+    cells = run.repository.log_rows.filter(round__origin=Origin.LOG).values_list(
+        "commit", flat=True
+    )
     return any(hash[:SHORTEST_HASH] in new for cell in cells for hash in log_cells.hashes(cell))
 
 
@@ -83,7 +85,9 @@ class _Matcher:
         if rounds:
             return [Link(logged, found.skill, found.key) for found in rounds]
         # Of skills that share a name, the row is about the one nearest to its log.
-        path = max(sorted(named), key=lambda p: len(posixpath.commonprefix([p, logged.file])), default=None)
+        path = max(
+            sorted(named), key=lambda p: len(posixpath.commonprefix([p, logged.file])), default=None
+        )
         skill = self.run.skill_id(path or row.skill or layout.split(logged.file)[0])
         return [Link(logged, skill, round_key(logged.identity) if row.kind is Kind.ROUND else "")]
 
@@ -129,7 +133,9 @@ def _store_links(run: SyncRun, links: dict[str, Link]) -> None:
         for key in keys:
             rounds[key] = _with_evidence(run, key, rounds.get(key), by_round[key])
         ids |= _save(list(rounds.values()))
-    LogRow.objects.bulk_create(_log_row(run, key, link, ids.get(link.round)) for key, link in new.items())
+    LogRow.objects.bulk_create(
+        _log_row(run, key, link, ids.get(link.round)) for key, link in new.items()
+    )
     if obsolete:
         repository.rounds.filter(origin=Origin.LOG, log_rows=None).delete()
 
@@ -137,7 +143,10 @@ def _store_links(run: SyncRun, links: dict[str, Link]) -> None:
 def _save(rounds: list[Round]) -> dict[str, int]:
     # One upsert: Django's bulk_update builds a CASE for every value, which is slow.
     Round.objects.bulk_create(
-        rounds, update_conflicts=True, unique_fields=["repository", "key"], update_fields=[*_EVIDENCE, "skill"]
+        rounds,
+        update_conflicts=True,
+        unique_fields=["repository", "key"],
+        update_fields=[*_EVIDENCE, "skill"],
     )
     return {round.key: round.pk for round in rounds}
 
@@ -163,9 +172,15 @@ def _with_evidence(run: SyncRun, key: str, round: Round | None, links: list[Link
         dimensions += [dimension for dimension in row.dimensions if dimension not in dimensions]
         if row.tally:
             source = "sample" if row.mode == "sample" else "imported"
-            votes = Votes(**row.tally._asdict(), source=source, mode=row.mode, file=file, line=row.line)
-    round.source = Source.OPTIMISER if links else record.source if record else source_of(round.subject)
-    round.set_evidence(votes, dimensions or (record.dimensions if record else dimensions_in(round.subject)))
+            votes = Votes(
+                **row.tally._asdict(), source=source, mode=row.mode, file=file, line=row.line
+            )
+    round.source = (
+        Source.OPTIMISER if links else record.source if record else source_of(round.subject)
+    )
+    round.set_evidence(
+        votes, dimensions or (record.dimensions if record else dimensions_in(round.subject))
+    )
     return round
 
 

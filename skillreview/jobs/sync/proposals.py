@@ -25,7 +25,9 @@ def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:
         round.base, round.folder, round.folder_before = run.tip, round.skill.path, round.skill.path
     draft = Draft(run.mirror, run.objects, round.base, writes=True)
     changes = {
-        layout.join(round.folder, file.path): None if file.data is None else draft.blob(bytes(file.data), file.mode)
+        layout.join(round.folder, file.path): None
+        if file.data is None
+        else draft.blob(bytes(file.data), file.mode)
         for file in round.files.all()
     }
     commit_proposal(draft, round, changes, run.seen.owner.email)
@@ -35,6 +37,8 @@ def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:
 def commit_proposal(draft: Draft, round: Round, changes: Changes, email: str) -> None:
     """The commit stays in the mirror, on no branch, until a person decides."""
     assert round.created_at is not None
-    message = "\n\n".join(filter(None, [round.subject, round.problem.removeprefix(round.subject).strip()]))
+    message = "\n\n".join(
+        filter(None, [round.subject, round.problem.removeprefix(round.subject).strip()])
+    )
     draft.add(changes, message + "\n", Person(round.author, email), round.created_at)
     round.commit = draft.head

@@ -86,7 +86,9 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
     round.verdict = record.decisions[-1].verdict if record.decisions else ""
     round.is_dismissed = False
     if round.votes is None:
-        round.set_evidence(record.decisions[-1].votes if record.decisions else None, record.dimensions)
+        round.set_evidence(
+            record.decisions[-1].votes if record.decisions else None, record.dimensions
+        )
     round.save()
     run.touched_skills.add(round.skill_id)
 
@@ -125,7 +127,9 @@ def _find_twin(run: SyncRun, decided: Round, candidates: list[Round]) -> Round |
         c for c in candidates if c.edit == decided.edit and _comes_before_decision(run, c, decided)
     ]
     is_on_own_branch = decided.origin == Origin.BRANCH and decided.branch != run.branch
-    return next((twin for twin in twins if not is_on_own_branch or twin.branch == decided.branch), None)
+    return next(
+        (twin for twin in twins if not is_on_own_branch or twin.branch == decided.branch), None
+    )
 
 
 def _take_place_of(run: SyncRun, decided: Round, twin: Round) -> None:
@@ -133,7 +137,9 @@ def _take_place_of(run: SyncRun, decided: Round, twin: Round) -> None:
     place = {field: getattr(twin, field) for field in fields}
     run.links_may_differ |= decided.first_commit != twin.commit and decided.source != "submitted"
     twin.delete()
-    Round.objects.filter(pk=decided.pk).update(origin=Origin.COMMIT, is_current=True, covers=[], **place)
+    Round.objects.filter(pk=decided.pk).update(
+        origin=Origin.COMMIT, is_current=True, covers=[], **place
+    )
 
 
 def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> list[str]:
@@ -144,7 +150,11 @@ def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> li
     steps: dict[str, list[tuple[str, Round]]] = defaultdict(list)
     for round in decided:
         record = round.stored_record
-        if record and round.branch == candidate.branch and _comes_before_decision(run, candidate, round):
+        if (
+            record
+            and round.branch == candidate.branch
+            and _comes_before_decision(run, candidate, round)
+        ):
             for change in filter(None, [record.digests, *(d.undoing for d in record.decisions)]):
                 steps[change.before.key].append((change.after.key, round))
     if not steps:

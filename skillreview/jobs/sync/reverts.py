@@ -8,7 +8,17 @@ from skillreview.jobs.sync.commits import Moves
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.models import Origin, Revert, Round
 
-_NEEDED = ("skill", "commit", "first_commit", "subject", "position", "branch", "is_current", "undone_by", "is_reapplied")
+_NEEDED = (
+    "skill",
+    "commit",
+    "first_commit",
+    "subject",
+    "position",
+    "branch",
+    "is_current",
+    "undone_by",
+    "is_reapplied",
+)
 
 
 def apply(run: SyncRun) -> None:
@@ -33,7 +43,9 @@ def apply(run: SyncRun) -> None:
             for round in own:
                 undone_by, is_reapplied = fates.get(round.pk, ("", False))
                 if (undone_by, is_reapplied) != (round.undone_by, round.is_reapplied):
-                    rounds.filter(pk=round.pk).update(undone_by=undone_by, is_reapplied=is_reapplied)
+                    rounds.filter(pk=round.pk).update(
+                        undone_by=undone_by, is_reapplied=is_reapplied
+                    )
 
 
 def _fates(run: SyncRun, reverts: list[Revert], rounds: list[Round]) -> dict[int, tuple[str, bool]]:
@@ -54,6 +66,10 @@ def _fates(run: SyncRun, reverts: list[Revert], rounds: list[Round]) -> dict[int
 
 def _target(revert: Revert, rounds: list[Round]) -> Round | None:
     earlier = [round for round in reversed(rounds) if round.position < revert.position]
-    by_hash = (r for r in earlier if any(h.startswith(revert.target) for h in (r.commit, r.first_commit)))
-    by_subject = (r for r in earlier if revert.target_subject and r.subject == revert.target_subject)
+    by_hash = (
+        r for r in earlier if any(h.startswith(revert.target) for h in (r.commit, r.first_commit))
+    )
+    by_subject = (
+        r for r in earlier if revert.target_subject and r.subject == revert.target_subject
+    )
     return next(by_hash, None) or next(by_subject, None)

@@ -44,10 +44,14 @@ class SyncRun:
         self.tips = {self.branch: self.tip}
         self.side_commits: dict[str, str] = {}  # those not on the chosen branch, with their branch
         for name, tip in all_tips.items():
-            if name.startswith(OPTIMISER_BRANCHES) and (ahead := self.mirror.commits([tip], [self.tip])):
+            if name.startswith(OPTIMISER_BRANCHES) and (
+                ahead := self.mirror.commits([tip], [self.tip])
+            ):
                 self.tips[name] = tip
                 self.side_commits = dict.fromkeys(ahead, name) | self.side_commits
-        self.opened = {name: all_tips[name] for name in repository.opened_branches if name in all_tips}
+        self.opened = {
+            name: all_tips[name] for name in repository.opened_branches if name in all_tips
+        }
         self.files = self.mirror.files(self.tip)
         self.last_position = repository.last_position
         self.skill_ids: dict[str, int] = dict(repository.skills.values_list("path", "id"))
@@ -59,14 +63,22 @@ class SyncRun:
     def skill_id(self, path: str) -> int:
         if path not in self.skill_ids:
             name = self.repository.name if path == layout.ROOT else layout.split(path)[1]
-            self.skill_ids[path] = Skill.objects.create(repository=self.repository, path=path, name=name).pk
+            self.skill_ids[path] = Skill.objects.create(
+                repository=self.repository, path=path, name=name
+            ).pk
         return self.skill_ids[path]
 
     def replace_problems(self, found: dict[str, list[Problem]]) -> None:
         for scopes in batches(list(found)):
             self.repository.problems.filter(scope__in=scopes).delete()
         StoredProblem.objects.bulk_create(
-            StoredProblem(repository=self.repository, scope=scope, file=printable(file), line=line, message=message)
+            StoredProblem(
+                repository=self.repository,
+                scope=scope,
+                file=printable(file),
+                line=line,
+                message=message,
+            )
             for scope, problems in found.items()
             for file, line, message in problems
         )

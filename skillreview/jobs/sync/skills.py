@@ -16,7 +16,17 @@ from skillreview.method.static import assess
 from skillreview.models import Skill, StoredProblem
 from skillreview.vcs.objects import LINK
 
-_INDEXED = ["name", "description", "version", "is_present", "fingerprint", "total", "top_dimension", "top_gap", "runtime_ties"]
+_INDEXED = [
+    "name",
+    "description",
+    "version",
+    "is_present",
+    "fingerprint",
+    "total",
+    "top_dimension",
+    "top_gap",
+    "runtime_ties",
+]
 
 
 class Survey(NamedTuple):
@@ -37,7 +47,9 @@ def read(run: SyncRun) -> Survey:
     changed = []
     for folder, skill in found.items():
         if printable(folder) != folder:
-            problems["paths"].append(Problem(folder, None, say("Its name is not UTF-8. Rename it.")))
+            problems["paths"].append(
+                Problem(folder, None, say("Its name is not UTF-8. Rename it."))
+            )
             continue
         run.present.add(folder)
         listing = {path: run.files[layout.join(folder, path)] for path in skill.files}
@@ -83,7 +95,10 @@ def store(run: SyncRun, found: Survey) -> None:
     if found.gone or any(names.get(row.path) != row.name for row in found.changed):
         run.links_may_differ = True
     Skill.objects.bulk_create(
-        found.changed, update_conflicts=True, unique_fields=["repository", "path"], update_fields=_INDEXED
+        found.changed,
+        update_conflicts=True,
+        unique_fields=["repository", "path"],
+        update_fields=_INDEXED,
     )
     run.skill_ids |= {row.path: row.pk for row in found.changed}
     for paths in batches(found.gone):
@@ -97,9 +112,13 @@ def apply_excludes(run: SyncRun) -> None:
     _mark_excluded(run.repository.problems.all(), "file", run.repository.excludes)
 
 
-def _mark_excluded(rows: QuerySet[Skill] | QuerySet[StoredProblem], field: str, patterns: list[str]) -> None:
+def _mark_excluded(
+    rows: QuerySet[Skill] | QuerySet[StoredProblem], field: str, patterns: list[str]
+) -> None:
     rows.filter(is_excluded=True).update(is_excluded=False)
     if patterns:
-        ids = [id for id, path in rows.values_list("id", field) if layout.is_excluded(path, patterns)]
+        ids = [
+            id for id, path in rows.values_list("id", field) if layout.is_excluded(path, patterns)
+        ]
         for batch in batches(ids):
             rows.filter(id__in=batch).update(is_excluded=True)

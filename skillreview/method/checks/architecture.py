@@ -14,7 +14,9 @@ LONG_BYTES = 30_000
 REPEATED_CHARACTERS = 100
 MOST_LISTED = 9
 
-_UNFINISHED = re.compile(r"\n[-*> \[(]*(?:todo|tbd|fixme|待补充|待完善|lorem ipsum)(?:[:：\])]|[ .。]*(?=\n))")
+_UNFINISHED = re.compile(
+    r"\n[-*> \[(]*(?:todo|tbd|fixme|待补充|待完善|lorem ipsum)(?:[:：\])]|[ .。]*(?=\n))"
+)
 
 
 def check(document: Document) -> Iterator[Deduction]:

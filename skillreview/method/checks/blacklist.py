@@ -19,7 +19,9 @@ def listed_rows(document: Document) -> list[int]:
     prohibitions = document.rows("prohibition")
     for section in document.sections_titled("blacklist_heading", "prohibition"):
         below = range(section.row + 1, section.end)
-        items = [r for r in below if document.is_item(r) or r in prohibitions or r in document.headings]
+        items = [
+            r for r in below if document.is_item(r) or r in prohibitions or r in document.headings
+        ]
         rows.update(items)
     run: list[int] = []
     for row in sorted(filter(document.is_item, prohibitions)):

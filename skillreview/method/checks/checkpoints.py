@@ -18,7 +18,9 @@ _INVOLVES_A_PERSON = re.compile(
     r"|(?<!待)确认|询问|等待|同意|批准|暂停|停下|审批|放行|请示",
     re.ASCII,
 )
-_NEGATED = re.compile(r"(?:without|no need (?:to|for)|n't|not|never|无需|不需要?|不用|不必|无须|不)\W{0,2}$")
+_NEGATED = re.compile(
+    r"(?:without|no need (?:to|for)|n't|not|never|无需|不需要?|不用|不必|无须|不)\W{0,2}$"
+)
 
 
 def marked_rows(document: Document) -> list[int]:
@@ -26,8 +28,12 @@ def marked_rows(document: Document) -> list[int]:
     for row, line in enumerate(document.cased_prose):
         if not line or not _MARKER.search(line):
             continue
-        stands_alone = row in document.headings or not document.is_item(row) or line.endswith((":", "："))
-        passage = " ".join(document.prose[row : row + (LINES_OF_A_CHECKPOINT if stands_alone else 1)])
+        stands_alone = (
+            row in document.headings or not document.is_item(row) or line.endswith((":", "："))
+        )
+        passage = " ".join(
+            document.prose[row : row + (LINES_OF_A_CHECKPOINT if stands_alone else 1)]
+        )
         if _INVOLVES_A_PERSON.search(passage) and passage not in seen:
             seen.add(passage)
             rows.append(row)

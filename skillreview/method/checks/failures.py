@@ -17,6 +17,7 @@ _EMPTY_RESPONSE = re.compile(
     r"handle (?:it|them|errors?|this) (?:appropriately|gracefully|properly)|妥善处理|适当处理|酌情处理"
 )
 SHORTEST_BRANCH_BYTES = 20
+ENOUGH_BRANCHES = 5  # fixed, or cutting a step would raise the score
 
 
 def branches(document: Document) -> set[str]:
@@ -35,17 +36,12 @@ def branches(document: Document) -> set[str]:
     }
 
 
-def check(document: Document, step_count: int, steps_row: int) -> Iterator[Deduction]:
+def check(document: Document, steps_row: int) -> Iterator[Deduction]:
     count = len(branches(document))
-    expected = min(6, max(3, step_count, document.size // 1500))
     fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
     if count == 0:
         message = say("Nothing says what to do when something fails.")
         yield Deduction("no-failure-branch", steps_row, 7, message, fix)
-    elif count < expected:
-        message = say(
-            "Failures with a stated response: %(count)s. A skill of this size needs about %(expected)s.",
-            count=count,
-            expected=expected,
-        )
-        yield Deduction("few-failure-branches", steps_row, expected - count, message, fix)
+    elif count < ENOUGH_BRANCHES:
+        message = say("Few failures have a stated response: %(count)s found.", count=count)
+        yield Deduction("few-failure-branches", steps_row, ENOUGH_BRANCHES - count, message, fix)

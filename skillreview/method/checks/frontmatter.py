@@ -84,7 +84,9 @@ def _check_name(frontmatter: Frontmatter, folder_name: str | None) -> Iterator[D
             "name-differs-from-folder",
             row,
             2,
-            say('The name is "%(name)s", in the folder "%(folder)s".', name=name, folder=folder_name),
+            say(
+                'The name is "%(name)s", in the folder "%(folder)s".', name=name, folder=folder_name
+            ),
             say("Rename one so that they match."),
         )
 

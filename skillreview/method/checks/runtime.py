@@ -29,9 +29,16 @@ def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
     name_parts = set(re.split(r"[\W_]+", skill_name.lower()))
     if name_parts & {_family(runtime) for runtime in runtimes}:
         return
-    names = re.compile("|".join(rf"(?<![a-z]){re.escape(r)}(?![a-z])" for r in present) or "$^", re.I)
+    names = re.compile(
+        "|".join(rf"(?<![a-z]){re.escape(r)}(?![a-z])" for r in present) or "$^", re.I
+    )
     lines = list(_instructions(text, names))
-    badges = {_family(m[0]) for _, line in lines if "shields.io" in line for m in names.finditer(_spaced(line))}
+    badges = {
+        _family(m[0])
+        for _, line in lines
+        if "shields.io" in line
+        for m in names.finditer(_spaced(line))
+    }
     folders = set(_SKILLS_FOLDER.findall(lowered))
     found = (_tie(row, line, names, len(badges), len(folders)) for row, line in lines)
     yield from [deduction for deduction in found if deduction][:MOST_LISTED]
@@ -67,7 +74,9 @@ def _instructions(text: str, names: re.Pattern[str]) -> Iterator[tuple[int, str]
         yield row, line[: trigger.start()] if trigger else line
 
 
-def _tie(row: int, line: str, names: re.Pattern[str], badges: int, folders: int) -> Deduction | None:
+def _tie(
+    row: int, line: str, names: re.Pattern[str], badges: int, folders: int
+) -> Deduction | None:
     lowered = line.lower()
     if "/plugin install" in lowered and folders < 2:
         return Deduction(
@@ -110,6 +119,8 @@ def _tie(row: int, line: str, names: re.Pattern[str], badges: int, folders: int)
                 row,
                 0,
                 say('"%(phrase)s" ties the skill to one agent.', phrase=phrase),
-                say('Write "your agent" or "an Agent Skill", or move this under a heading that names the agent.'),
+                say(
+                    'Write "your agent" or "an Agent Skill", or move this under a heading that names the agent.'
+                ),
             )
     return None

@@ -17,8 +17,12 @@ FEWEST_DETAILS = 3
 _DETAIL = re.compile(r"`[^`\n]+`|\n\||(?<=[ ≥≤<>\u4e00-\u9fff])\d+")
 _NUMBERING = re.compile(r"^\W*(?:step|phase|stage|步骤|阶段|第)? ?[\d.]+", re.IGNORECASE)
 _CONCRETE = re.compile(r'[`|\d"“「]|\]\(|\w\.[a-z]{2,4}\b|e\.g\.|例如|比如')
-_CLAUSE_START = re.compile(r"(?:^|[-.,:;—，。：；、）)>*|→]|则|时|也|都|还|通常|一般|强烈|我们|我|you (?:can|may|should))\s*$")
-_SUGGESTS_AN_ACTION = re.compile(r"(?![的书值项]|列表|清单|用户|方案|内容|动作|操作|措施|如下)[\w ]")
+_CLAUSE_START = re.compile(
+    r"(?:^|[-.,:;—，。：；、）)>*|→]|则|时|也|都|还|通常|一般|强烈|我们|我|you (?:can|may|should))\s*$"
+)
+_SUGGESTS_AN_ACTION = re.compile(
+    r"(?![的书值项]|列表|清单|用户|方案|内容|动作|操作|措施|如下)[\w ]"
+)
 _CONSIDERS_AN_ACTION = re.compile(r" (?:\w+ing|an?|whether)\b")
 _SOFTENS_AN_ORDER = re.compile(r" (?!(?:they|it|the|he|she|there|this|that|even|\w+ly)\b)")
 # These are also plain words: 给出建议 is "give advice", and "consider the cost" is an order.
@@ -51,7 +55,9 @@ def _is_hedging(document: Document, hit: Hit) -> bool:
     if follows is None:
         return True
     starts_clause = _CLAUSE_START.search(line[max(0, hit.start - 12) : hit.start])
-    return bool(starts_clause and follows.match(line, hit.end) and line[hit.end :].lstrip()[:1] != "|")
+    return bool(
+        starts_clause and follows.match(line, hit.end) and line[hit.end :].lstrip()[:1] != "|"
+    )
 
 
 def check(document: Document, steps: list[Step]) -> Iterator[Deduction]:

@@ -1,0 +1,36 @@
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from skillreview.commands.output import print_json, print_text
+from skillreview.web import sign_in
+
+DEFAULT_PORT = 8765
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port",
+        type=port_number,
+        default=DEFAULT_PORT,
+        metavar="N",
+        help="the port that `serve` uses",
+    )
+
+
+def port_number(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError(f"{text} is not a port from 0 to 65535")
+    return int(text)
+
+
+def run(options: Namespace) -> int:
+    print_link(sign_in.link(options.port), options.json)
+    return 0
+
+
+def print_link(link: str, as_object: bool) -> None:
+    if as_object:
+        print_json({"link": link})
+    else:
+        print_text(f"Sign in to skillreview with this link. It works once.\n\n  {link}\n")
+    sys.stdout.flush()

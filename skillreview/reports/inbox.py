@@ -1,0 +1,122 @@
+"""Lists of rounds, and the way through them."""
+
+from dataclasses import dataclass, fields
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import Count, Q
+
+from skillreview.models import Repository, Round, Skill, State
+from skillreview.models.repository import OPTIMISER_BRANCHES
+from skillreview.models.round import Rounds
+
+WAITING = [State.REVIEW, State.LANDING]
+VIEWS: dict[str, list[State]] = {
+    "waiting": WAITING,
+    "decided": [State.KEPT, State.REVERTED],
+    "history": [State.HISTORY, State.DROPPED],
+    "stale": [State.STALE],
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    view: str = "waiting"
+    q: str = ""
+    advice: str = ""
+    source: str = ""
+    dimension: str = ""
+
+    @property
+    def query(self) -> str:
+        return urlencode({f.name: value for f in fields(self) if (value := getattr(self, f.name))})
+
+    @property
+    def narrows(self) -> bool:
+        return any((self.q, self.advice, self.source, self.dimension))
+
+    @property
+    def _order(self) -> list[str]:
+        """What waits is grouped by skill, oldest first. The other lists are newest first."""
+        return ["skill_id", "position", "id"] if self.view == "waiting" else ["-position", "-id"]
+
+    def rounds(self, repository: Repository) -> Rounds:
+        rounds = Round.objects.visible_in(repository).filter(state__in=VIEWS[self.view])
+        for word in self.q.split()[:8]:
+            skills = repository.skills.filter(Q(name__icontains=word) | Q(path__icontains=word))
+            named = Q(key=word) | Q(commit__startswith=word) if len(word) >= 6 else Q()
+            rounds = rounds.filter(Q(subject__icontains=word) | Q(skill__in=skills) | named)
+        if self.advice:
+            rounds = rounds.filter(advice="" if self.advice == "none" else self.advice)
+        if self.source:
+            rounds = rounds.filter(source=self.source)
+        if self.dimension:
+            rounds = rounds.filter(dimension_tags__contains=f" {self.dimension} ")
+        return rounds.order_by(*self._order)
+
+    def neighbours(self, round: Round) -> tuple[str | None, str | None]:
+        """The ids before and after this round, which need not be in the list itself."""
+        keys = self.rounds(round.repository).values_list("key", flat=True)
+        earlier, later, same = Q(), Q(), {}
+        for term in self._order:
+            name = term.lstrip("-")
+            lower = Q(**same, **{f"{name}__lt": getattr(round, name)})
+            higher = Q(**same, **{f"{name}__gt": getattr(round, name)})
+            earlier, later = (
+                (earlier | higher, later | lower)
+                if term != name
+                else (earlier | lower, later | higher)
+            )
+            same[name] = getattr(round, name)
+        return keys.filter(earlier).last(), keys.filter(later).first()
+
+
+class Group(NamedTuple):
+    skill: Skill
+    branch: str
+    rounds: list[Round]
+    waiting: int  # on all pages
+
+
+def view_of(state: str) -> str:
+    return next(view for view, states in VIEWS.items() if state in states)
+
+
+def counts(repository: Repository) -> dict[str, int]:
+    rounds = Round.objects.visible_in(repository)
+    by_state = dict(rounds.values_list("state").annotate(count=Count("*")))
+    return {view: sum(by_state.get(state, 0) for state in states) for view, states in VIEWS.items()}
+
+
+def waiting_count(repository: Repository) -> int:
+    return Round.objects.visible_in(repository).filter(state__in=WAITING).count()
+
+
+def grouped(rounds: list[Round]) -> list[Group]:
+    waiting = Round.objects.filter(
+        skill__in={round.skill_id for round in rounds}, state=State.REVIEW
+    )
+    totals = {
+        (s, b): n for s, b, n in waiting.values_list("skill", "branch").annotate(count=Count("*"))
+    }
+    return [
+        Group(skill, branch, list(members), totals.get((skill.pk, branch), 0))
+        for (skill, branch), members in groupby(rounds, lambda round: (round.skill, round.branch))
+    ]
+
+
+def branches_to_merge(repository: Repository) -> dict[str, str]:
+    """Unmerged branches whose rounds are all decided, with their tips."""
+    others = {b for b in repository.tips if b.startswith(OPTIMISER_BRANCHES)}.union(
+        repository.opened_branches
+    )
+    others &= repository.branches.keys() - {repository.indexed_branch}
+    if not others:
+        return {}
+    states = set(
+        repository.rounds.filter(branch__in=others).values_list("branch", "state").distinct()
+    )
+    decided = {branch for branch, state in states if state in VIEWS["decided"]}
+    waiting = {branch for branch, state in states if state in WAITING}
+    return {branch: repository.branches[branch] for branch in sorted(decided - waiting)}

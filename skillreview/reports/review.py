@@ -1,0 +1,102 @@
+"""What a reviewer needs to know about one round."""
+
+from typing import NamedTuple
+
+from skillreview.formats import layout, meta
+from skillreview.formats.text import decode
+from skillreview.library.snapshot import Revision, Snapshot
+from skillreview.messages import Message, Unreadable, say
+from skillreview.method.rubric import DEFAULT, NAMES, Total
+from skillreview.method.static import Finding
+from skillreview.models import Origin, Round
+from skillreview.vcs.objects import FOLDER, MissingObject, Objects
+
+HYPOTHESIS_FIELDS = {
+    "problem": say("Problem"),
+    "proposed_change": say("Change"),
+    "target_eval": say("Target eval"),
+    "rollback_condition": say("Roll back if"),
+}
+
+
+class Versions(NamedTuple):
+    before: Snapshot
+    after: Snapshot
+
+
+class ScoreChange(NamedTuple):
+    dimension: int
+    before: int | None
+    after: int | None
+
+    @property
+    def delta(self) -> int | None:
+        return None if self.before is None or self.after is None else self.after - self.before
+
+
+class ScoreChanges(NamedTuple):
+    rows: list[ScoreChange]
+    before: Total | None
+    after: Total | None
+    new_ties: list[Finding]
+
+    @property
+    def delta(self) -> float | None:
+        return (
+            round(self.after.points - self.before.points, 1) if self.before and self.after else None
+        )
+
+
+def versions(objects: Objects, round: Round) -> Versions | None:
+    """None for a log row, and for a commit that was rewritten before this clone was made."""
+    if round.origin == Origin.LOG:
+        return None
+    try:
+        before = Revision(objects, round.base).skill(round.folder_before)
+        return Versions(before, Revision(objects, round.commit).skill(round.folder))
+    except MissingObject:
+        return None
+
+
+def score_changes(found: Versions) -> ScoreChanges:
+    before, after = found.before.assessment(), found.after.assessment()
+    rows = [
+        ScoreChange(d, before.scores[d] if before else None, after.scores[d] if after else None)
+        for d in NAMES
+    ]
+    new = after.runtime_ties if before and after and not before.runtime_ties else []
+    totals = (DEFAULT.total(side.scores) if side else None for side in (before, after))
+    return ScoreChanges(rows, next(totals), next(totals), new)
+
+
+def hypothesis(found: Versions) -> list[tuple[Message, str]]:
+    """The fields of a hypothesis file that this round wrote. An older one is about another round."""
+    name = found.after.find(layout.HYPOTHESIS)
+    if name is None or found.before.listing.get(name) == found.after.listing[name]:
+        return []
+    try:
+        data = meta.read_object(decode(found.after.read(name)))
+    except Unreadable as error:
+        return [(say("Unreadable"), f"{name}: {error}")]
+    return [(label, str(data[key])) for key, label in HYPOTHESIS_FIELDS.items() if data.get(key)]
+
+
+def changes_other_files(objects: Objects, round: Round) -> bool:
+    """Whether its commit also changed something outside the skill, which a revert leaves alone."""
+    if round.folder != round.folder_before or round.folder == layout.ROOT:
+        return False
+    old, new = (objects.commit(id).tree for id in (round.base, round.commit))
+    for name in round.folder.split("/"):
+        old_entries, new_entries = objects.tree(old), objects.tree(new)
+        differing = {path for path, _ in old_entries.items() ^ new_entries.items()}
+        if any(
+            path not in (name, layout.OWN_FOLDER) and not layout.is_results_log(path)
+            for path in differing
+        ):
+            return True
+        if not all(
+            name in side and side[name].mode == FOLDER for side in (old_entries, new_entries)
+        ):
+            return False
+        old, new = old_entries[name].id, new_entries[name].id
+    return False

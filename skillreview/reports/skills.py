@@ -1,0 +1,96 @@
+"""The library, and one skill's standing."""
+
+from typing import NamedTuple
+
+from django.db.models import Count, F, Q, QuerySet
+
+from skillreview.formats.log_cells import is_dry_run
+from skillreview.library.snapshot import Revision, Snapshot
+from skillreview.method.rubric import CLUSTER, DEFAULT, NAMES
+from skillreview.method.static import Assessment, Finding
+from skillreview.models import Origin, Repository, Round, Skill, State
+from skillreview.vcs.objects import Objects
+
+MOST_DRY_RUN_SHARE = 0.3
+EXCERPT_CHARACTERS = 240
+
+
+class Standing(NamedTuple):
+    dimension: int
+    weight: int
+    baseline: int | None
+    score: int | None
+    gap: float | None
+    findings: list[tuple[Finding, str]]  # each with the line that it is about
+
+    @property
+    def is_in_cluster(self) -> bool:
+        return self.dimension in CLUSTER
+
+
+class DryRuns(NamedTuple):
+    dry: int
+    total: int
+
+    @property
+    def is_unreliable(self) -> bool:
+        return self.dry > MOST_DRY_RUN_SHARE * self.total + 1e-9
+
+
+def library(repository: Repository, search: str = "", only: str = "") -> QuerySet[Skill]:
+    """Weakest first. A skill that could not be scored is not the weakest, and comes last."""
+    skills = repository.skills.filter(is_present=True, is_excluded=False)
+    for word in search.split()[:8]:
+        skills = skills.filter(
+            Q(name__icontains=word) | Q(path__icontains=word) | Q(description__icontains=word)
+        )
+    if only == "tied":
+        skills = skills.filter(runtime_ties__gt=0)
+    elif only == "waiting":
+        skills = skills.filter(id__in=repository.rounds.filter(state=State.REVIEW).values("skill"))
+    return skills.order_by(F("total").asc(nulls_last=True), "path")
+
+
+def waiting_by_skill(skills: list[Skill]) -> dict[int, int]:
+    waiting = Round.objects.filter(skill__in=skills, state=State.REVIEW)
+    return dict(waiting.values_list("skill").annotate(count=Count("*")))
+
+
+def baseline(objects: Objects, skill: Skill) -> Snapshot | None:
+    """The pinned version, or else the skill before its first round. With no round, there is none."""
+    commit, folder = skill.pinned_commit, skill.pinned_folder
+    if not commit or not objects.has_commit(commit):
+        rounds = skill.rounds.filter(origin=Origin.COMMIT, is_current=True).in_order()
+        commit, folder = rounds.values_list("base", "folder_before").first() or ("", "")
+    return Revision(objects, commit).skill(folder) if commit else None
+
+
+def standings(current: Snapshot, now: Assessment, before: Assessment | None) -> list[Standing]:
+    """Ranked by weighted gap, with what is not measured last."""
+    gaps = {gap.dimension: gap.gap for gap in DEFAULT.gaps(now.scores)}
+    located = with_excerpts(current, now.findings)
+    return [
+        Standing(
+            dimension,
+            DEFAULT.weights[dimension],
+            before.scores[dimension] if before else None,
+            now.scores[dimension],
+            gaps.get(dimension),
+            [pair for pair in located if pair[0].dimension == dimension],
+        )
+        for dimension in [*gaps, *(d for d in NAMES if d not in gaps)]
+    ]
+
+
+def with_excerpts(skill: Snapshot, findings: list[Finding]) -> list[tuple[Finding, str]]:
+    files = {name: skill.read(name).decode().split("\n") for name in {f.file for f in findings}}
+    return [
+        (f, files[f.file][f.line - 1].strip("\ufeff \t\r")[:EXCERPT_CHARACTERS]) for f in findings
+    ]
+
+
+def dry_runs(skill: Skill) -> DryRuns:
+    modes = dict(skill.log_rows.order_by().values_list("mode").annotate(count=Count("*")))
+    return DryRuns(
+        sum(count for mode, count in modes.items() if is_dry_run(mode)), sum(modes.values())
+    )

@@ -1,0 +1,104 @@
+"""Resolving a revert that later edits overlap."""
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods
+
+from skillreview.actions import rounds as actions
+from skillreview.decisions.undo import CURRENT, ORIGINAL, FileConflict, Hunk
+from skillreview.diff import lines
+from skillreview.formats.text import line_end, printable
+from skillreview.messages import Refused, say
+from skillreview.models import Repository, State
+from skillreview.reports import changes
+from skillreview.reports.lookup import later_rounds
+from skillreview.reports.plans import preview
+from skillreview.vcs.objects import Objects
+from skillreview.web.deciding import follow
+from skillreview.web.forms import reason_and_step, seen_at
+from skillreview.web.pages import filters_from, in_repository, show
+from skillreview.web.review import get_round
+
+EDITED = "edited"
+CONTEXT_LINES = 2
+
+
+@require_http_methods(["GET", "POST"])
+@in_repository()
+def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
+    round = get_round(repository, key)
+    is_open = round.state in (State.REVIEW, State.KEPT, State.HISTORY) and round.commit
+    with repository.mirror.objects() as objects:
+        conflict = preview(repository, objects, [round], "revert").conflict if is_open else None
+        questions = conflict.questions if conflict else []
+        if request.method == "POST":
+            answers = {question.id: _answer(request.POST, question) for question in questions}
+            reason, _ = reason_and_step(request.POST)
+            landing = actions.decide(
+                repository,
+                [key],
+                "revert",
+                seen_at=seen_at(request.POST),
+                reason=reason,
+                answers=answers,
+            )
+            return follow(request, repository, landing, key)
+        if not questions:
+            return redirect("round", repository.slug, key)
+        later = later_rounds(round)
+        return show(
+            request,
+            repository,
+            "conflict.html",
+            round=round,
+            filters=filters_from(request.GET),
+            questions=[_shown(objects, question) for question in questions],
+            later=later,
+            together=preview(repository, objects, [round, *later], "revert") if later else None,
+        )
+
+
+def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:
+    choice = form.get(f"choice-{question.id}")
+    if isinstance(question, FileConflict) and choice in (CURRENT, ORIGINAL):
+        return choice
+    if isinstance(question, Hunk) and choice in (CURRENT, ORIGINAL):
+        return question.current if choice == CURRENT else question.original
+    if isinstance(question, Hunk) and choice == EDITED:
+        return _as_in_file(form.get(f"text-{question.id}", ""), question)
+    raise Refused(
+        say(
+            "%(file)s has a conflict with no choice made, or has changed since this page was drawn. "
+            "Nothing was written. Choose for each, or reload.",
+            file=printable(question.path),
+        )
+    )
+
+
+def _as_in_file(typed: str, hunk: Hunk) -> str:
+    """Browsers send CRLF, and people do not type the newline that ends their last line."""
+    text = typed.replace("\r\n", "\n")
+    ends_file_without_newline = not hunk.below and hunk.current and not hunk.current.endswith("\n")
+    if text and not ends_file_without_newline and not text.endswith("\n"):
+        text += "\n"
+    return text.replace("\n", line_end(hunk.above + hunk.current + hunk.below))
+
+
+def _shown(objects: Objects, question: Hunk | FileConflict) -> dict[str, object]:
+    shown: dict[str, object] = {"id": question.id, "path": printable(question.path)}
+    if isinstance(question, FileConflict):
+        return shown | {
+            "file": changes.file_diff(objects, question.path, question.current, question.original)
+        }
+    above, below = (
+        lines.split(question.above)[-CONTEXT_LINES:],
+        lines.split(question.below)[:CONTEXT_LINES],
+    )
+    return shown | {
+        "hunk": question,
+        "height": min(20, question.current.count("\n") + 2),
+        "above": "".join(above).rstrip("\r\n"),
+        "below": "".join(below).rstrip("\r\n"),
+        "round_rows": lines.compare(question.original, question.after_round),
+        "later_rows": lines.compare(question.after_round, question.current),
+    }

@@ -1,0 +1,119 @@
+"""Asking for a decision, and following it until it has landed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import trigger_client_event
+
+from skillreview import celery
+from skillreview.actions import rounds as actions
+from skillreview.decisions.plan import summary
+from skillreview.messages import BadInput, Message, Refused, say
+from skillreview.models import Landing, Repository, Round
+from skillreview.web.forms import reason_and_step, seen_at
+from skillreview.web.pages import filters_from, go, in_repository, is_htmx, refuse, show
+
+
+@require_POST
+@in_repository()
+def decide(request: HttpRequest, repository: Repository) -> HttpResponse:
+    keys, verdict = request.POST.getlist("round"), request.POST.get("verdict")
+    if not keys or verdict not in ("keep", "revert"):
+        raise BadInput(say("Choose at least one round, then keep or revert."))
+    reason, step = reason_and_step(request.POST)
+    landing = actions.decide(
+        repository,
+        keys,
+        "keep" if verdict == "keep" else "revert",
+        seen_at=seen_at(request.POST),
+        reason=reason,
+        step=step,
+    )
+    return follow(request, repository, landing, keys[0])
+
+
+@require_POST
+@in_repository()
+def merge(request: HttpRequest, repository: Repository) -> HttpResponse:
+    landing = actions.merge_branch(
+        repository, request.POST.get("branch", ""), request.POST.get("tip", "")
+    )
+    return follow(request, repository, landing, "")
+
+
+def follow(
+    request: HttpRequest, repository: Repository, landing: Landing | None, key: str
+) -> HttpResponse:
+    if landing is None:
+        return go(
+            request,
+            reverse("round", args=[repository.slug, key]),
+            _("That was decided already. Nothing more was written."),
+        )
+    celery.request("land", repository.pk)
+    if is_htmx(request):
+        return show(
+            request,
+            repository,
+            "parts/landing.html",
+            landing=landing,
+            query=request.GET.urlencode(),
+        )
+    return redirect(
+        f"{reverse('landing', args=[repository.slug, landing.pk])}?{request.GET.urlencode()}"
+    )
+
+
+@require_GET
+@in_repository()
+def landing_status(request: HttpRequest, repository: Repository, landing_id: int) -> HttpResponse:
+    landing = get_object_or_404(repository.landings, pk=landing_id)
+    if landing.status == Landing.Status.PENDING:
+        if is_htmx(request):
+            return HttpResponse(status=204)
+        return show(
+            request, repository, "landing.html", landing=landing, query=request.GET.urlencode()
+        )
+    rounds = list(Round.objects.filter(landings=landing).select_related("skill").in_order())
+    filters = filters_from(request.GET)
+    if landing.has_conflict:
+        return go(
+            request, f"{reverse('conflict', args=[repository.slug, rounds[0].key])}?{filters.query}"
+        )
+    if landing.refusal:
+        return refuse(request, repository, Refused(Message(*landing.refusal)))
+    url = reverse("inbox", args=[repository.slug])
+    if not rounds:
+        return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
+    key: str | None = rounds[0].key
+    if filters.view == "waiting":
+        previous, following = filters.neighbours(rounds[0])
+        key = following or previous
+    if key:
+        url = reverse("round", args=[repository.slug, key])
+    query = filters.query if filters.view == "waiting" else ""
+    return trigger_client_event(go(request, f"{url}?{query}", _outcome(landing, rounds)), "landed")
+
+
+def _outcome(landing: Landing, rounds: list[Round]) -> str:
+    record = rounds[-1].stored_record
+    version = record.decisions[-1].version if record and record.decisions else None
+    values = {
+        "title": summary(rounds[0].subject),
+        "count": len(rounds),
+        "skill": rounds[0].skill.name,
+        "version": version,
+    }
+    if landing.kind == Landing.Kind.KEEP:
+        done = ngettext("Kept “%(title)s”.", "Kept %(count)s rounds.", len(rounds))
+    else:
+        done = ngettext("Reverted “%(title)s”.", "Reverted %(count)s rounds.", len(rounds))
+    where = (
+        _("It is in the changelog of %(skill)s %(version)s.")
+        if version
+        else _("%(skill)s keeps its version.")
+    )
+    return f"{done % values} {where % values}"

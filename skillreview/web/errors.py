@@ -1,0 +1,27 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(
+        request, 404, _("There is no such page"), _("It may have gone with a rewritten branch.")
+    )
+
+
+def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = _(
+        "It did not come from an open skillreview page. Nothing was changed. Reload, and try again."
+    )
+    return _error(request, 403, _("The request was refused"), advice)
+
+
+def failed(request: HttpRequest) -> HttpResponse:
+    advice = _(
+        "The terminal that runs skillreview has the cause. A decision lands whole or not at all, so nothing is half-written."
+    )
+    return _error(request, 500, _("Something went wrong"), advice)
+
+
+def _error(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    return render(request, "error.html", {"title": title, "advice": advice}, status=status)

@@ -1,0 +1,93 @@
+"""Template filters, built into every template."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext
+
+from skillreview.decisions.plan import summary
+from skillreview.method.rubric import NAMES
+from skillreview.models import Source, State
+from skillreview.web import diff_html, markdown_html
+
+MOST_MARKS = 8
+
+_MARKS = {"better": "▲", "worse": "▼", "tie": "="}
+
+register = template.Library()
+register.filter("summary", summary)
+register.filter("diff_rows", diff_html.rows)
+register.filter("source_lines", diff_html.source)
+register.filter("markdown", markdown_html.render)
+
+
+@register.filter
+def translated(message: Sequence[Any]) -> str:
+    """A Message, or one that was stored as JSON."""
+    text, values = message
+    return str(gettext(text) % values)
+
+
+@register.filter
+def dimension_name(dimension: int | str) -> str:
+    return (
+        translated(NAMES[dimension])
+        if isinstance(dimension, int) and dimension in NAMES
+        else str(dimension)
+    )
+
+
+@register.filter
+def signed(number: float, decimals: int = 0) -> str:
+    return f"{number:+.{decimals}f}".replace("-", "−")
+
+
+@register.filter
+def day(moment: datetime) -> str:
+    return timezone.localdate(moment).isoformat()
+
+
+@register.filter
+def state_name(state: str) -> str:
+    return str(State(state).label)
+
+
+@register.filter
+def source_name(source: str) -> str:
+    return str(Source(source).label) if source in Source.values else source
+
+
+@register.filter
+def advice_name(advice: str) -> str:
+    return gettext("Advice: keep") if advice == "keep" else gettext("Advice: revert")
+
+
+@register.filter
+def tally(votes: dict[str, Any]) -> str:
+    is_sample = votes["source"] == "sample"
+    text = (
+        gettext("%(better)s–%(worse)s, sample")
+        if is_sample
+        else gettext("%(better)s–%(worse)s, imported")
+    )
+    return text % votes
+
+
+@register.filter
+def vote_marks(votes: dict[str, Any]) -> SafeString:
+    marks = (
+        f'<i class="vote {kind}">{sign}</i>' * min(votes[kind], MOST_MARKS)
+        for kind, sign in _MARKS.items()
+    )
+    return mark_safe(f'<span class="votes" aria-hidden="true">{"".join(marks)}</span>')
+
+
+@register.simple_tag(takes_context=True)
+def page_link(context: template.Context, number: int, parameter: str) -> str:
+    query = context["request"].GET.copy()
+    query[parameter or "page"] = str(number)
+    return f"?{query.urlencode()}"

@@ -1,0 +1,77 @@
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext_lazy, ngettext
+from django.views.decorators.http import require_GET, require_POST
+
+from skillreview.actions import rounds as actions
+from skillreview.method.rubric import NAMES
+from skillreview.models import Repository, Source
+from skillreview.reports import inbox, skills
+from skillreview.web.pages import filters_from, go, in_repository, page_of, show
+
+VIEW_NAMES = {
+    "waiting": gettext_lazy("Waiting"),
+    "decided": gettext_lazy("Decided"),
+    "history": gettext_lazy("History"),
+    "stale": gettext_lazy("Stale"),
+}
+
+
+@require_GET
+@in_repository()
+def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
+    filters, counts = filters_from(request.GET), inbox.counts(repository)
+    page = page_of(request, filters.rounds(repository).only("id"))
+    # Sorting ids and then fetching one page of rows is far cheaper than sorting whole rows.
+    ids = [round.pk for round in page]
+    by_id = repository.rounds.select_related("skill").defer("record_data").in_bulk(ids)
+    listed = [by_id[id] for id in ids if id in by_id]
+    return show(
+        request,
+        repository,
+        "inbox.html",
+        filters=filters,
+        page=page,
+        listed=listed,
+        groups=inbox.grouped(listed) if filters.view == "waiting" else [],
+        views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
+        counts=counts,
+        waiting_count=counts["waiting"],
+        sources=Source.choices,
+        dimensions=list(NAMES),
+        to_merge=inbox.branches_to_merge(repository),
+        weakest=skills.library(repository).first,
+        newest_id=repository.rounds.aggregate(id=Max("id"))["id"],
+    )
+
+
+@require_POST
+@in_repository()
+def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResponse:
+    filters, action = filters_from(request.GET), request.POST.get("action")
+    chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
+    if action == "dismiss-all":
+        # Rounds that arrived after the page was drawn have not been seen, and stay.
+        newest = request.POST.get("newest_id", "")
+        chosen = (
+            filters.rounds(repository)
+            .filter(id__lte=int(newest) if newest.isdecimal() else 0)
+            .order_by()
+        )
+    if action == "restore":
+        count = actions.restore(repository, chosen)
+        notice = ngettext(
+            "Returned %(count)s round to the inbox.",
+            "Returned %(count)s rounds to the inbox.",
+            count,
+        )
+    else:
+        count = actions.dismiss(repository, chosen)
+        notice = ngettext(
+            "Moved %(count)s round to History.", "Moved %(count)s rounds to History.", count
+        )
+    url = reverse("inbox", args=[repository.slug])
+    if following := request.POST.get("then"):
+        url = reverse("round", args=[repository.slug, following]) if following.isalnum() else url
+    return go(request, f"{url}?{filters.query}", notice % {"count": count})

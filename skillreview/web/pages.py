@@ -1,0 +1,95 @@
+"""What every view of a repository shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRedirect
+
+from skillreview.messages import UserError
+from skillreview.models import Repository
+from skillreview.reports import inbox
+from skillreview.web.filters import translated
+
+PAGE_SIZE = 50
+
+P = ParamSpec("P")
+M = TypeVar("M", bound=Model)
+RepositoryView = Callable[Concatenate[HttpRequest, Repository, P], HttpResponse]
+
+
+def in_repository(
+    *, before_first_sync: bool = False
+) -> Callable[[RepositoryView[P]], Callable[..., HttpResponse]]:
+    """Fetches the repository that the URL names. Every view of one goes through here."""
+
+    def decorate(view: RepositoryView[P]) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def wrapper(
+            request: HttpRequest, slug: str, *args: P.args, **kwargs: P.kwargs
+        ) -> HttpResponse:
+            repository = get_object_or_404(Repository, slug=slug)
+            if repository.synced_at is None and not before_first_sync:
+                return show(request, repository, "first_sync.html")
+            try:
+                return view(request, repository, *args, **kwargs)
+            except UserError as error:
+                return refuse(request, repository, error)
+
+        return wrapper
+
+    return decorate
+
+
+def show(
+    request: HttpRequest, repository: Repository, template: str, status: int = 200, **context: Any
+) -> HttpResponse:
+    shared = {
+        "repository": repository,
+        "repositories": Repository.objects.only("name", "slug", "path"),
+        "waiting_count": lambda: inbox.waiting_count(repository),
+        "seen_at": timezone.now().isoformat(),
+    }
+    return render(request, template, shared | context, status=status)
+
+
+def refuse(request: HttpRequest, repository: Repository, error: UserError) -> HttpResponse:
+    template = "parts/refusal.html" if is_htmx(request) else "refused.html"
+    status = 409 if request.method == "POST" and not is_htmx(request) else 200
+    return show(
+        request,
+        repository,
+        template,
+        status,
+        refusal=translated(error.message),
+        kind=type(error).__name__,
+    )
+
+
+def go(request: HttpRequest, url: str, notice: str = "") -> HttpResponse:
+    if notice:
+        messages.success(request, notice)
+    return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def page_of(request: HttpRequest, rows: QuerySet[M], parameter: str = "page") -> "Page[M]":
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+
+
+def filters_from(query: QueryDict, default_view: str = "waiting") -> inbox.Filters:
+    view = query.get("view", "")
+    narrowing = (
+        query.get(name, "").replace("\0", "").strip()[:200]
+        for name in ("q", "advice", "source", "dimension")
+    )
+    return inbox.Filters(view if view in inbox.VIEWS else default_view, *narrowing)

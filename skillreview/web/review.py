@@ -1,0 +1,145 @@
+"""One round: its diff, its evidence, and what each decision would write."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_GET
+
+from skillreview.formats.record import Verdict
+from skillreview.formats.text import printable
+from skillreview.models import Landing, Origin, Repository, Round, Skill, State
+from skillreview.reports import changes, inbox, review
+from skillreview.reports.lookup import later_rounds
+from skillreview.reports.plans import Preview, preview
+from skillreview.vcs.objects import Objects
+from skillreview.web.forms import reason_and_step
+from skillreview.web.pages import filters_from, in_repository, show
+
+MOST_KEPT_TOGETHER = 200
+
+
+def get_round(repository: Repository, key: str) -> Round:
+    return get_object_or_404(repository.rounds.select_related("skill"), key=key)
+
+
+def _verdicts(round: Round) -> list[Verdict]:
+    if round.state == State.REVIEW:
+        return ["keep", "revert"]
+    can_revert = round.state in (State.KEPT, State.HISTORY) and round.origin != Origin.LOG
+    return ["revert"] if can_revert else []
+
+
+@require_GET
+@in_repository()
+def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
+    round = get_round(repository, key)
+    filters = filters_from(request.GET, inbox.view_of(round.state))
+    previous, following = filters.neighbours(round)
+    landing = round.landings.last()
+    context: dict[str, Any] = {
+        "round": round,
+        "filters": filters,
+        "previous": previous,
+        "following": following,
+        "log_rows": round.log_rows.all()[:20],
+        "events": round.events.exclude(end=State.LANDING),
+        "later": later_rounds(round),
+        "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
+        "successor": round.state == State.STALE
+        and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),
+    }
+    with repository.mirror.objects() as objects:
+        if versions := review.versions(objects, round):
+            context |= {
+                "files": changes.diffs(objects, changes.changed_files(*versions)),
+                "hypothesis": review.hypothesis(versions),
+                "scores": review.score_changes(versions),
+                "changes_other_files": review.changes_other_files(objects, round),
+            }
+        context |= {
+            verdict: preview(repository, objects, [round], verdict) for verdict in _verdicts(round)
+        }
+    return show(request, repository, "review.html", **context)
+
+
+@require_GET
+@in_repository()
+def whole_file(request: HttpRequest, repository: Repository, key: str, index: int) -> HttpResponse:
+    round = get_round(repository, key)
+    with repository.mirror.objects() as objects:
+        versions = review.versions(objects, round)
+        files = list(changes.changed_files(*versions).items()) if versions else []
+        if index >= len(files):
+            raise Http404
+        path, (old, new) = files[index]
+        return show(
+            request,
+            repository,
+            "parts/file.html",
+            file=changes.file_diff(objects, path, old, new, whole=True),
+        )
+
+
+@require_GET
+@in_repository()
+def rendered(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
+    with repository.mirror.objects() as objects:
+        versions = review.versions(objects, get_round(repository, key))
+        before, after = (side.text() for side in versions) if versions else (None, None)
+    return show(request, repository, "parts/rendered.html", before=before, after=after)
+
+
+@require_GET
+@in_repository()
+def writes(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
+    round = get_round(repository, key)
+    reason, step = reason_and_step(request.GET)
+    with repository.mirror.objects() as objects:
+        previews = [
+            with_diffs(
+                objects, preview(repository, objects, [round], verdict, reason=reason, step=step)
+            )
+            for verdict in _verdicts(round)
+        ]
+    return show(request, repository, "parts/writes.html", previews=previews)
+
+
+@require_GET
+@in_repository()
+def release(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
+    """Keeping a skill's waiting rounds together."""
+    skill: Skill = get_object_or_404(repository.skills, pk=skill_id)
+    branch = request.GET.get("branch") or repository.indexed_branch
+    waiting = skill.rounds.filter(state=State.REVIEW, branch=branch).in_order()
+    offered = list(waiting[:MOST_KEPT_TOGETHER])
+    chosen = offered
+    if "seen_at" in request.GET:  # the form has been changed
+        chosen = [round for round in offered if round.key in request.GET.getlist("round")]
+    reason, step = reason_and_step(request.GET)
+    with repository.mirror.objects() as objects:
+        found = (
+            preview(repository, objects, chosen, "keep", reason=reason, step=step)
+            if chosen
+            else None
+        )
+        previews = [with_diffs(objects, found)] if found else []
+    return show(
+        request,
+        repository,
+        "release.html",
+        skill=skill,
+        branch=branch,
+        offered=offered,
+        keep=found,
+        previews=previews,
+        step=step,
+    )
+
+
+def with_diffs(objects: Objects, found: Preview) -> dict[str, Any]:
+    commits = [] if found.refusal else found.draft.commits
+    return {
+        "preview": found,
+        "commits": [(printable(c.message), changes.diffs(objects, c.files)) for c in commits],
+    }

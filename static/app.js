@@ -1,0 +1,130 @@
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const isShown = (element) => element.getClientRects().length > 0;
+const isTyping = (element) =>
+  element.matches("textarea, select, input:not([type=checkbox], [type=radio])");
+
+// Actions that a button or a key can ask for, with data-action.
+
+const actions = {
+  help: () => document.querySelector("#keys").showModal(),
+  layout() {
+    const root = document.documentElement;
+    root.dataset.layout = localStorage.layout = root.dataset.layout === "unified" ? "split" : "unified";
+  },
+  tab(button) {
+    for (const tab of all("[data-action=tab]")) {
+      tab.setAttribute("aria-pressed", tab === button);
+      document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== button;
+    }
+  },
+  selectAll(box) {
+    for (const other of all("[name=round]", box.closest("section"))) other.checked = box.checked;
+  },
+};
+
+document.documentElement.dataset.layout = localStorage.layout ?? "split";
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-action]");
+  if (control) actions[control.dataset.action](control);
+  for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
+});
+
+// Keys. A control names its own with data-key, so a key can do only what the page offers.
+
+function moveThroughList(step) {
+  const items = all("[data-item]");
+  const row = document.activeElement.closest(".item, tr");
+  const index = items.findIndex((item) => row?.contains(item));
+  items[index < 0 ? 0 : index + step]?.focus();
+}
+
+function useControl(control) {
+  if (isTyping(control)) return control.focus();
+  if (!control.matches("fieldset")) return control.click();
+  const radios = all("[type=radio]", control);
+  radios[(radios.findIndex((radio) => radio.checked) + 1) % radios.length].click();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping(event.target)) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  if (document.querySelector("dialog[open]")) return;
+  const control = all("[data-key]").find((one) => one.dataset.key === event.key && isShown(one));
+  if (control) {
+    // A held key must not decide the next round as well.
+    if (!event.repeat) useControl(control);
+  } else if (event.key === "j" || event.key === "k") {
+    moveThroughList(event.key === "j" ? 1 : -1);
+  } else if (event.key === "x") {
+    document.activeElement.closest(".item")?.querySelector("[type=checkbox]")?.click();
+  } else {
+    return;
+  }
+  event.preventDefault();
+});
+
+// Typed text and choices survive a reload, in fields marked with data-remember.
+
+const memoryOf = (field) => `draft:${field.dataset.remember}`;
+
+function recall(root) {
+  for (const field of all("[data-remember]", root)) {
+    const value = localStorage.getItem(memoryOf(field));
+    if (value === null) continue;
+    if (field.type === "radio") field.checked = field.value === value;
+    else field.value = value;
+  }
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.dataset.remember) localStorage.setItem(memoryOf(target), target.value);
+  if (target.matches(".choice textarea")) target.closest(".choice").querySelector("input").click();
+});
+
+document.addEventListener("landed", () => {
+  for (const field of all("[data-remember]")) localStorage.removeItem(memoryOf(field));
+});
+
+document.addEventListener("htmx:load", ({ target }) => {
+  recall(target);
+  if (target.matches("[data-needs-reason]")) document.querySelector("[name=reason]")?.focus();
+});
+
+// Lists follow the repository, but never under someone's hands.
+
+let isOutdated = false;
+
+function refreshIfIdle() {
+  const main = document.querySelector("main[data-live]");
+  if (!isOutdated || !main || main.querySelector(":focus, [name=round]:checked, .outcome > *")) return;
+  isOutdated = false;
+  htmx.ajax("GET", location.href, { source: main, target: main, select: "main", swap: "outerHTML" });
+}
+
+document.addEventListener("repository-changed", () => {
+  isOutdated = true;
+  refreshIfIdle();
+});
+setInterval(refreshIfIdle, 1000);
+
+// A request that fails must not look like one that did nothing.
+
+function showOffline(isOffline) {
+  document.querySelector("#offline").hidden = !isOffline;
+}
+
+document.addEventListener("htmx:sendError", () => showOffline(true));
+document.addEventListener("htmx:responseError", () => showOffline(true));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!detail.isError) showOffline(false);
+  if (new URL(detail.xhr.responseURL).pathname === "/sign-in/") {
+    detail.shouldSwap = false;
+    location.reload();
+  }
+});
