@@ -1,9 +1,65 @@
-import os
+import json
+import sys
+from itertools import count
 
-from hypothesis import settings
+import hypothesis
+import pytest
 
-for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
-    del os.environ[name]
+from skillreview import cli
+from tests.support import SKILL, Outcome, Repo, skill_text
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def home(tmp_path, settings, monkeypatch):
+    settings.DATA_FOLDER = tmp_path / "数据 folder"
+    monkeypatch.setenv("SKILLREVIEW_HOME", str(settings.DATA_FOLDER))
+    return settings.DATA_FOLDER
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """One skill, `dates`, at version 1.0.0."""
+    repo = Repo.create(tmp_path / "我的 skills")
+    repo.commit("Add skills", {SKILL: skill_text(), "README.md": "Skills\n"})
+    return repo
+
+
+@pytest.fixture
+def clone(tmp_path):
+    numbers = count()
+
+    def clone(repo, *options):
+        path = tmp_path / f"clone-{next(numbers)}"
+        repo.git("clone", "-q", *options, repo.path.as_uri(), str(path))
+        return Repo(path).with_identity()
+
+    return clone
+
+
+@pytest.fixture
+def run(db, home, monkeypatch, capsys):
+    """Runs a command in this process."""
+
+    def run(*arguments, as_json=True):
+        words = [str(getattr(word, "path", word)) for word in arguments]
+        monkeypatch.setattr(sys, "argv", ["skillreview", *words, *["--json"] * as_json])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        printed = capsys.readouterr()
+        data = json.loads(printed.out) if as_json else {}
+        return Outcome(stopped.value.code, data, printed.out + printed.err)
+
+    return run
+
+
+@pytest.fixture
+def rounds(run):
+    return lambda repo, *options: run("rounds", repo, *options).ok["rounds"]
+
+
+@pytest.fixture
+def states(rounds):
+    return lambda repo: [(round["subject"], round["state"]) for round in rounds(repo)]

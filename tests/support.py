@@ -1,0 +1,138 @@
+"""Real git repositories and real processes, for tests to work on."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = "skills/dates"
+SKILL = f"{FOLDER}/SKILL.md"
+CHANGELOG = f"{FOLDER}/CHANGELOG.md"
+META = f"{FOLDER}/.skill-meta.json"
+LOG_HEADER = "timestamp commit skill old_score new_score status dimension note eval_mode"
+COMMAND = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
+
+
+def skill_text(name="dates", version="1.0.0"):
+    steps = "".join(f"Step {number} does its part.\n" for number in range(1, 21))
+    version_line = f"version: {version}\n" if version else ""
+    return f"---\nname: {name}\n{version_line}description: Use when dates differ.\n---\n\n{steps}"
+
+
+def log_row(commit, score="3-0 better", skill="dates", status="keep", note="n", mode="paired"):
+    return f"2026-06-01T10:00\t{commit}\t{skill}\t-\t{score}\t{status}\tdim3\t{note}\t{mode}\n"
+
+
+def log(*rows):
+    return LOG_HEADER.replace(" ", "\t") + "\n" + "".join(rows)
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+class Outcome(NamedTuple):
+    status: int
+    data: dict
+    text: str
+
+    @property
+    def ok(self):
+        assert self.status == 0, self.text
+        return self.data
+
+    def fails(self, status, *words):
+        assert self.status == status, self.text
+        for word in words:
+            assert word in self.data["error"]
+
+
+def start(*arguments, **environment):
+    words = [str(getattr(word, "path", word)) for word in arguments]
+    return subprocess.Popen(
+        [*COMMAND, *words, "--json"], stdout=subprocess.PIPE, env=os.environ | environment
+    )
+
+
+def finish(process):
+    text = process.communicate(timeout=60)[0].decode()
+    return Outcome(process.returncode, json.loads(text or "{}"), text)
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+
+    @classmethod
+    def create(cls, path, *options):
+        path.mkdir(parents=True)
+        repo = cls(path)
+        repo.git("init", "-q", "-b", "main", *options)
+        return repo.with_identity()
+
+    def with_identity(self):
+        self.git("config", "user.name", "Reviewer")
+        self.git("config", "user.email", "reviewer@example.invalid")
+        return self
+
+    def git(self, *arguments, date=None, check=True):
+        dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date} if date else {}
+        done = subprocess.run(
+            ["git", "-C", self.path, "-c", "core.quotePath=false", *arguments],
+            capture_output=True,
+            env=os.environ | dates,
+        )
+        assert not check or done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode().removesuffix("\n")
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                path.unlink()
+            else:
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def commit(self, message, files=None, date=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--author", "Agent <agent@example.invalid>", "-m", message, date=date)
+        return self.head
+
+    def edited(self, step, text, path=SKILL):
+        before = self.read(path)
+        after = before.replace(f"Step {step} does its part.", text)
+        assert after != before
+        return after
+
+    def round(self, step, message=None, path=SKILL, **options):
+        """Commits an edit to one step."""
+        files = {path: self.edited(step, f"Step {step} is improved.", path)}
+        return self.commit(message or f"edit {step}", files, **options)
+
+    def read(self, path):
+        return (self.path / path).read_bytes().decode()
+
+    def json(self, path):
+        return json.loads(self.read(path))
+
+    def record(self, round):
+        return self.json(f".skillreview/rounds/{round['id']}.json")
+
+    def subjects_since(self, commit, branch="HEAD"):
+        return self.git("log", "--reverse", "--format=%s", f"{commit}..{branch}").splitlines()
+
+    @property
+    def head(self):
+        return self.git("rev-parse", "HEAD")
+
+    @property
+    def status(self):
+        return self.git("status", "--porcelain")
