@@ -1,9 +1,15 @@
 from celery import Celery
 
-app = Celery("skillreview", include=["skillreview.jobs.tasks"])
-app.config_from_object("django.conf:settings", namespace="CELERY")
-
 QUEUES = ("land", "sync")
+
+
+def new_app() -> Celery:
+    app = Celery("skillreview", include=["skillreview.jobs.tasks"], set_as_current=False)
+    app.config_from_object("django.conf:settings", namespace="CELERY")
+    return app
+
+
+app = new_app()
 
 
 def request(job: str, repository_id: int) -> None:

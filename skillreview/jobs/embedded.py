@@ -8,7 +8,7 @@ from threading import Thread
 from celery.worker import WorkController
 from filelock import Timeout
 
-from skillreview.celery import QUEUES, app, request
+from skillreview.celery import QUEUES, new_app, request
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
 from skillreview.models import Landing, Repository
@@ -20,10 +20,9 @@ logger = logging.getLogger(__name__)
 
 
 def start() -> None:
-    app.loader.import_default_modules()
     for queue in QUEUES:
         worker = WorkController(
-            app=app,
+            app=new_app(),  # an app holds one choice of queues, so workers cannot share it
             hostname=f"{queue}@embedded",
             queues=[queue],
             pool="threads",

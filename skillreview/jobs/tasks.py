@@ -2,21 +2,22 @@
 
 from contextlib import suppress
 
-from skillreview.celery import app
+from celery import shared_task
+
 from skillreview.jobs.land import land_pending
 from skillreview.jobs.sync import sync
 from skillreview.messages import UserError
 from skillreview.models import Repository
 
 
-@app.task(name="sync", queue="sync")
+@shared_task(name="sync")
 def sync_repository(repository_id: int) -> None:
     # A sync leaves its error on the repository, where pages show it.
     with suppress(UserError, Repository.DoesNotExist):
         sync(Repository.objects.get(pk=repository_id))
 
 
-@app.task(name="land", queue="land")
+@shared_task(name="land")
 def land_decisions(repository_id: int) -> None:
     with suppress(Repository.DoesNotExist):
         land_pending(Repository.objects.get(pk=repository_id))

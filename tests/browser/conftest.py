@@ -1,0 +1,49 @@
+import json
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support import Repo, start
+
+
+# Not for the whole session: Django refuses to query while Playwright's event loop runs.
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        give_up = pytest.fail if os.environ.get("SKILLREVIEW_REQUIRE_BROWSER") else pytest.skip
+        give_up("Browser tests need Chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def serve(browser, home):
+    """Starts the real server and signs in. Any console error or foreign request fails the test."""
+    servers, complaints = [], []
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(20_000)
+    context.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    context.on("weberror", lambda error: complaints.append(error.error))
+    context.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or complaints.append(r.url))
+
+    def serve(*arguments):
+        servers.append(start("serve", *arguments, "--port", "0", "--no-browser"))
+        page = context.new_page()
+        page.goto(json.loads(servers[-1].stdout.readline())["link"])
+        page.get_by_role("search").wait_for()
+        return page
+
+    yield serve
+    context.close()
+    for server in servers:
+        server.terminate()
+        server.communicate()
+    assert complaints == []
+
+
+@pytest.fixture
+def demo(serve, home):
+    return serve("--demo"), Repo(home / "demo")

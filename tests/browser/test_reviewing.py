@@ -1,0 +1,139 @@
+from playwright.sync_api import expect
+
+from tests.support import SKILL
+
+expect.set_options(timeout=20_000)
+
+
+def open_round(page, title):
+    page.get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(title)
+
+
+def test_keep_one_round_and_revert_another_by_keyboard(demo):
+    page, repo = demo
+    start = repo.head
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator("#changes ins", has_text="可以")).to_be_visible()
+    expect(page.locator("#votes")).to_contain_text("Sample votes")
+    for part in ("#changes .change", "#votes", "[value=keep]", "[value=revert]"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+
+    page.keyboard.press("r")
+    expect(page.get_by_role("alert")).to_contain_text("Give a reason")
+    expect(page.get_by_label("Reason")).to_be_focused()
+    page.keyboard.insert_text("保密条款不能跳过")
+    page.keyboard.type(" really, and j")
+    page.reload()
+    expect(page.get_by_label("Reason")).to_have_value("保密条款不能跳过 really, and j")
+    assert repo.head == start
+    page.keyboard.press("r")
+    expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
+    assert "禁止跳过" in repo.read("skills/contract-review/SKILL.md")
+    assert "保密条款不能跳过" in repo.read("skills/contract-review/CHANGELOG.md")
+    assert repo.json("skills/contract-review/.skill-meta.json")["last_review"]["decision"] == "revert"
+
+    page.keyboard.press("j")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Apply migrations")
+    page.keyboard.press("k")
+    expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
+    page.wait_for_load_state()
+    page.keyboard.press("3")
+    page.keyboard.press("v")
+    expect(page.locator("[data-verdict=keep]")).to_contain_text("Release meeting-minutes 0.4.0")
+    page.keyboard.press("a")
+    expect(page.locator(".toasts")).to_contain_text("meeting-minutes 0.4.0")
+    assert "version: 0.4.0" in repo.read("skills/meeting-minutes/SKILL.md")
+    assert "## v0.4.0\n\n- 增加反例清单" in repo.read("skills/meeting-minutes/CHANGELOG.md")
+    assert repo.json("skills/meeting-minutes/.skill-meta.json")["version"] == "0.4.0"
+    assert (len(repo.subjects_since(start)), repo.status) == (3, "")
+
+
+def test_a_conflict_is_edited_and_landed(demo):
+    page, repo = demo
+    open_round(page, "Name the groups")
+    page.get_by_role("link", name="Revert…").click()
+    page.get_by_role("textbox", name="Edit it").fill("3. Put `Breaking` changes first.")
+    page.get_by_label("Reason").fill("Too rigid")
+    page.reload()
+    page.get_by_role("button", name="Land the revert").click()
+    expect(page.locator(".toasts")).to_contain_text("Reverted")
+    text = repo.read("skills/release-notes/SKILL.md")
+    assert "3. Put `Breaking` changes first.\n4. Write" in text
+    assert "You might want to" in text
+
+
+def test_later_rounds_are_reverted_with_it(demo):
+    page, repo = demo
+    open_round(page, "Name the groups")
+    page.get_by_role("link", name="Revert…").click()
+    page.get_by_label("Reason").fill("Start again")
+    page.get_by_role("button", name="Revert all 2 rounds").click()
+    expect(page.locator(".toasts")).to_contain_text("Reverted 2 rounds")
+    assert "groups as appropriate" in repo.read("skills/release-notes/SKILL.md")
+
+
+def test_keep_together_then_dismiss_in_bulk(demo):
+    page, repo = demo
+    page.get_by_role("link", name="Keep 2 together").click()
+    page.get_by_label("Major").check()
+    page.get_by_label("Reason").fill("Both read well")
+    expect(page.locator("#writes")).to_contain_text("Both read well")
+    page.get_by_role("button", name="Keep selected").click()
+    expect(page.locator(".toasts")).to_contain_text("Kept 2 rounds")
+    assert repo.read("skills/release-notes/CHANGELOG.md").count("Both read well") == 2
+    head = repo.head
+    page.get_by_role("link", name="Inbox").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("5 rounds need you")
+    for key in "jxjxd":
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", level=1)).to_have_text("3 rounds need you")
+    assert repo.head == head
+
+
+def test_search_lives_in_the_url_and_back_works(demo):
+    page, _ = demo
+    page.keyboard.press("/")
+    page.keyboard.insert_text("合同")
+    expect(page.locator("[data-item]")).to_have_count(1)
+    open_round(page, "精简小额合同的审查")
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("合同")
+    expect(page.locator("[data-item]")).to_have_count(1)
+
+
+def test_the_weakest_skill_shows_its_radar_and_findings(demo):
+    page, _ = demo
+    assert page.evaluate("typeof Plotly") == "undefined"
+    page.keyboard.press("l")
+    page.locator("tr.skill a").first.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Name Ideas")
+    expect(page.locator(".radar .angularaxistick")).to_have_count(9)
+    expect(page.locator(".radar .point")).to_have_count(9)  # eight scores, and the first again
+    page.locator(".finding a").first.click()
+    expect(page.locator(".line:target")).to_contain_text("Try to be creative")
+
+
+def test_new_commits_appear_and_a_refusal_keeps_the_reviewer_in_place(serve, repo):
+    page = serve(repo)
+    commit = repo.round(3)
+    open_round(page, "edit 3")
+    repo.write({SKILL: "unsaved"})
+    page.get_by_role("button", name="Keep").dblclick()
+    expect(page.get_by_role("alert")).to_contain_text("uncommitted work")
+    repo.git("restore", SKILL)
+    page.get_by_role("button", name="Keep").dblclick()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Nothing needs you")
+    assert repo.subjects_since(commit) == ["Release dates 1.0.1"]
+
+
+def test_no_page_is_wider_than_a_phone(demo):
+    page, _ = demo
+    page.set_viewport_size({"width": 390, "height": 800})
+    root = page.url
+    round = page.get_by_role("link", name="Name the groups").evaluate("link => link.pathname")
+    paths = ["", "library/", "settings/", "skills/1/", "skills/1/?tab=history", "skills/6/release/"]
+    for url in [*(root + path for path in paths), *(root.split("/r/")[0] + round + p for p in ("", "conflict/"))]:
+        assert page.goto(url).ok
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, url

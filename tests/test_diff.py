@@ -1,0 +1,53 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillreview.diff import lines
+from skillreview.vcs.merge import merge_lines
+from skillreview.web import diff_html
+
+texts = st.lists(st.sampled_from(["a b", "a c", "可以跳过", "禁止跳过", "", "x\u2028y\r", "=======", "<<<<<<< a"])).map("\n".join)
+
+
+def marked(old, new):
+    (row,) = lines.compare(old, new)
+    return [[span.text for span in line.spans if span.changed] for line in (row.old, row.new)]
+
+
+def test_chinese_is_marked_by_character_and_english_by_word():
+    assert marked("可以跳过", "禁止跳过") == [["可以"], ["禁止"]]
+    assert marked("You may skip it", "You must skip it") == [["may"], ["must"]]
+
+
+def test_one_word_is_found_in_a_very_long_line():
+    line = " ".join(f"word{n % 50}" for n in range(4000))
+    assert marked(f"{line} may {line}", f"{line} must {line}") == [["may"], ["must"]]
+
+
+def test_lines_pair_by_similarity_and_not_by_position():
+    rows = lines.compare("check the file first\n", "全新的一行\ncheck the folder first\n")
+    assert [(row.old and row.old.number, row.new.number) for row in rows] == [(None, 1), (1, 2)]
+
+
+def test_what_cannot_be_seen_is_named():
+    html = diff_html.rows(lines.compare("a b\nc d\ne f\n", "a \u200bb\nc d\r\ne f"))
+    assert all(name in html for name in ("U+200B", ">CR<", "no line end"))
+
+
+@given(texts, texts)
+def test_both_texts_can_be_read_back_from_the_rows(old, new):
+    rows = lines.compare(old, new)
+    for side, text in (("old", old), ("new", new)):
+        found = [line for row in rows if (line := getattr(row, side))]
+        assert "".join(span.text for line in found for span in line.spans) == text
+        assert [line.number for line in found] == list(range(1, len(found) + 1))
+    folded = lines.fold(rows)
+    assert sum(getattr(item, "lines", 1) for item in folded) == len(rows)
+    assert [row for row in folded if getattr(row, "changed", False)] == [r for r in rows if r.changed]
+
+
+@given(texts, st.sampled_from(["", "\n"]))
+def test_a_conflicts_sides_are_exact_even_where_the_file_holds_markers(shared, ending):
+    ours, base, theirs = (f"{shared}\n{word}{ending}".encode() for word in ("ours", "base", "theirs"))
+    parts = merge_lines(ours, base, theirs)
+    for index, text in enumerate((ours, base, theirs)):
+        assert b"".join(part if isinstance(part, bytes) else part[index] for part in parts) == text

@@ -1,0 +1,127 @@
+import shutil
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from skillreview.messages import BadInput
+from tests.support import SKILL, log, log_row, skill_text
+
+NIGHT = "auto-optimize/night"
+
+
+def listed(site, **query):
+    site.work()
+    return [round.subject for round in site.get(**query).context["listed"]]
+
+
+def test_filters_and_search(site, repo):
+    first = repo.round(3, "optimize dates: 闰年")
+    repo.round(9, "100% sure")
+    repo.write({"results.tsv": log(log_row(first[:7], "3-0 worse"))})
+    for query in ({"q": "闰年"}, {"q": first[:7]}, {"advice": "revert"}, {"source": "optimiser"}, {"dimension": "3"}):
+        assert listed(site, **query) == ["optimize dates: 闰年"]
+    assert listed(site, q="%") == listed(site, advice="none") == ["100% sure"]
+    assert len(listed(site, q="DATES", view="nonsense", page="x")) == 2
+
+
+def test_dismissing_writes_no_commit_and_can_be_undone(site, repo):
+    keys = [site.key(repo.round(step)) for step in (3, 9, 15)]
+    head = repo.head
+    site.post("dismiss/", round=keys[:2], action="dismiss")
+    assert (listed(site), listed(site, view="history")) == (["edit 15"], ["edit 9", "edit 3"])
+    site.post("dismiss/", round=keys[0], action="restore")
+    assert (listed(site), repo.head) == (["edit 3", "edit 15"], head)
+
+
+def test_dismiss_all_spares_other_filters_and_rounds_that_came_later(site, repo):
+    repo.round(3, "one")
+    site.key(repo.round(9, "two"))
+    newest = site.get().context["newest_id"]
+    site.key(repo.round(15, "one more"))
+    site.post("dismiss/?q=one", action="dismiss-all", newest_id=newest)
+    assert listed(site) == ["two", "one more"]
+
+
+def test_pages_keep_their_size_and_number_of_queries(site, repo):
+    def cost():
+        key = site.key(repo.head)
+        counts = []
+        for path in ("", "library/", site.skill, site.skill + "?tab=history", f"rounds/{key}/"):
+            with CaptureQueriesContext(connection) as queries:
+                site.client.get(site.root + path)
+            counts.append(len(queries))
+        return counts
+
+    repo.round(3)
+    small = cost()
+    paths = [f"more/s{number}/SKILL.md" for number in range(120)]
+    repo.commit("Add", dict.fromkeys(paths, skill_text("s")))
+    repo.commit("Edit", dict.fromkeys(paths, skill_text("s") + "x"))
+    repo.round(9)
+    assert cost() == small
+    assert len(listed(site)) == len(site.get("library/").context["rows"]) == 50
+
+
+@pytest.mark.parametrize("main_moves", [False, True])
+def test_a_decided_branch_is_offered_for_merging(site, repo, main_moves):
+    repo.git("switch", "-qc", NIGHT)
+    key = site.key(repo.round(3))
+    repo.git("switch", "-q", "main")
+    if main_moves:
+        repo.commit("Meanwhile", {"README.md": "x"})
+    assert "Merge into main" not in site.text()
+    assert site.post("merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT)).status_code == 409
+    site.land("decide/", round=key, verdict="keep")
+    assert "Merge into main" in site.text()
+    page = site.land("merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT))
+    assert "Merge into main" not in page
+    assert ("version: 1.0.1" in repo.read(SKILL), repo.status) == (True, "")
+    assert len(repo.git("log", "-1", "--format=%P").split()) == 1 + main_moves
+
+
+def test_a_merge_that_conflicts_writes_nothing(site, repo):
+    repo.git("switch", "-qc", NIGHT)
+    site.land("decide/", round=site.key(repo.round(3)), verdict="keep")
+    repo.git("switch", "-q", "main")
+    head = repo.commit("Rival", {SKILL: repo.edited(3, "Other.")})
+    assert f"conflict in {SKILL}" in site.land("merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT))
+    assert (repo.head, repo.status) == (head, "")
+
+
+def test_excluded_paths_leave_every_list(site, repo):
+    repo.round(3)
+    repo.commit("Add", {"templates/a/SKILL.md": b"\xff"})
+    site.post("settings/", excludes="skills/dat*\r\ntemplates\r\n")
+    assert listed(site) == []
+    library = site.get("library/").context
+    assert (library["rows"], library["problem_count"]) == ([], 0)
+    site.post("settings/", excludes="")
+    assert listed(site) == ["edit 3"]
+
+
+def test_another_branch_can_be_chosen_or_opened(site, repo):
+    repo.git("switch", "-qc", "next")
+    repo.round(3)
+    repo.round(9)
+    assert listed(site) == []
+    assert "Your checkout is on next" in site.text()
+    site.post("settings/open-branch/", branch="next")
+    assert listed(site) == ["next"]
+    site.post("settings/", branch="next")
+    assert listed(site) == ["edit 3", "edit 9"]
+
+
+def test_a_repository_that_has_gone_says_so(site, repo):
+    shutil.rmtree(repo.path)
+    with pytest.raises(BadInput):
+        site.work()
+    assert "no git repository at" in site.text()
+
+
+def test_adding_and_removing_a_repository(site, repo, clone, tmp_path):
+    assert "not a git repository" in site.client.post("/add/", {"path": tmp_path}).text
+    assert "Reading clone-0" in site.client.post("/add/", {"path": clone(repo).path}, follow=True).text
+    site.post("settings/remove/")
+    assert site.client.get(site.root).status_code == 404
+    assert repo.read(SKILL) == skill_text()

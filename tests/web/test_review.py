@@ -1,0 +1,155 @@
+import json
+
+import pytest
+from django.utils import timezone
+
+from tests.support import CHANGELOG, FOLDER, META, SKILL, log, log_row, skill_text
+
+MARKUP = "</script><img src=x onerror=alert(1)>{{ 7|add:7 }}"
+
+
+def test_it_shows_every_changed_file_against_the_commits_parent(site, repo):
+    hypothesis = json.dumps({"problem": "Leap years fail", "rollback_condition": "Any new failure"})
+    files = {
+        SKILL: repo.edited(3, "Step 3 does its best."),
+        f"{FOLDER}/references/a/b.md": "deep\n",
+        f"{FOLDER}/logo.png": b"\0",
+        f"{FOLDER}/evolution-hypothesis.json": hypothesis,
+        "README.md": "elsewhere",
+    }
+    key = site.key(repo.commit("edit\n\nWhy it matters.\n\nSigned-off-by: Agent", files))
+    site.key(repo.round(15))
+    page = site.text(f"rounds/{key}/")
+    for expected in ("<del>part</del>", "<ins>best</ins>", "references/a/b.md", "binary file", "Any new failure"):
+        assert expected in page
+    for expected in ("Why it matters.", "files outside this skill", "1 later round", "No advice"):
+        assert expected in page
+    assert "improved" not in page
+    assert "Signed-off-by" not in page
+    assert "Step 20" in site.text(f"rounds/{key}/files/0/")
+
+
+def test_scores_never_change_the_advice(site, repo):
+    commit = repo.commit("worse", {SKILL: "No frontmatter."})
+    repo.write({"results.tsv": log(log_row(commit[:7]))})
+    response = site.get(f"rounds/{site.key(commit)}/")
+    assert response.context["scores"].delta < 0
+    assert "Advice: keep" in response.text
+    assert "Imported from results.tsv, line 2" in response.text
+
+
+def test_reviewed_text_is_shown_as_typed(site, repo):
+    body = f"{MARKUP}\n\n![a](http://example.invalid/a.png) [b](javascript:alert(1))\n"
+    text = skill_text(f"'{MARKUP}'") + body
+    commit = repo.commit(f"{MARKUP}\n\n{MARKUP}", {SKILL: text, f"{FOLDER}/<img src=x>.md": "x"})
+    repo.write({"results.tsv": log(log_row(commit[:7], note=MARKUP, status=MARKUP))})
+    round = f"rounds/{site.key(commit)}/"
+    skill = f"skills/{site.repository.skills.get().pk}/"
+    pages = [site.text(path) for path in ("", "library/", round, round + "rendered/", round + "writes/")]
+    pages += [site.text(skill, tab=tab) for tab in ("findings", "rendered", "source", "history")]
+    for page in pages:
+        assert "&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;{{ 7|add:7 }}" in page
+        for live in ("<img src=x", 'src="http', 'href="javascript'):
+            assert live not in page
+
+
+@pytest.mark.parametrize("verdict", ["keep", "revert"])
+def test_the_preview_is_what_lands(site, repo, verdict):
+    commit = repo.round(3)
+    key = site.key(commit)
+    previews = site.get(f"rounds/{key}/writes/", reason="Why", step="minor").context["previews"]
+    (draft,) = [each["preview"].draft for each in previews if each["preview"].verdict == verdict]
+    assert repo.head == commit
+    site.land("decide/", round=key, verdict=verdict, reason="Why", step="minor")
+    assert repo.subjects_since(commit) == [c.message.partition("\n")[0] for c in draft.commits]
+    previewed = {path: new.id for c in draft.commits for path, (_, new) in c.files.items()}
+    assert set(previewed) == set(repo.git("diff", "--name-only", commit).split("\n"))
+    for path in (SKILL, CHANGELOG, META):
+        assert previewed[path] == repo.git("rev-parse", f"HEAD:{path}")
+
+
+def test_a_double_click_is_one_decision(site, repo):
+    commit = repo.round(3)
+    form = {"round": site.key(commit), "verdict": "keep", "seen_at": timezone.now().isoformat()}
+    urls = [site.post("decide/", **form).url, site.post("decide/", **form).url]
+    site.work()
+    assert urls == [site.post("decide/", **form).url] * 2
+    assert repo.subjects_since(commit) == ["Release dates 1.0.1"]
+
+
+@pytest.mark.parametrize("has_landed", [False, True])
+def test_a_second_tab_is_told_who_was_first(site, repo, has_landed):
+    key = site.key(repo.round(3))
+    drawn = site.get(f"rounds/{key}/").context["seen_at"]
+    site.post("decide/", round=key, verdict="keep")
+    if has_landed:
+        site.work()
+    assert "Reviewer was first" in site.post("decide/", round=key, verdict="revert", seen_at=drawn).text
+    site.work()
+    assert "improved" in repo.read(SKILL)
+
+
+def test_rounds_kept_together_are_one_release(site, repo):
+    keys = [site.key(repo.round(step)) for step in (3, 9, 15)]
+    head = repo.head
+    assert site.text(site.skill + "release/").count('name="round"') == 3
+    assert "Kept 2 rounds" in site.land("decide/", round=keys[:2], verdict="keep")
+    assert repo.subjects_since(head) == ["Release dates 1.0.1"]
+    assert (repo.read(CHANGELOG).count("\n## "), repo.read(CHANGELOG).count("\n- ")) == (1, 2)
+    assert [r.state for r in site.repository.rounds.in_order()] == ["kept", "kept", "review"]
+
+
+def test_decided_rounds_open_by_url_and_step_to_each_other(site, repo):
+    keys = [site.key(repo.round(step)) for step in (3, 9, 15)]
+    for key in keys:
+        site.land("decide/", round=key, verdict="keep", reason=f"because {key}")
+    response = site.get(f"rounds/{keys[1]}/")
+    assert (response.context["previous"], response.context["following"]) == (keys[2], keys[0])
+    assert f"because {keys[1]}" in response.text
+    assert [(e.end, e.by) for e in response.context["events"]] == [("kept", "Reviewer")]
+
+
+@pytest.fixture
+def conflict(site, repo):
+    repo.commit("CRLF", {SKILL: skill_text().replace("\n", "\r\n")})
+    text = repo.read(SKILL).replace("Step 3 does", "Step 3 A").replace("Step 9 does", "Step 9 A").replace("Step 15 does", "Step 15 A")
+    key = site.key(repo.commit("round", {SKILL: text}))
+    site.key(repo.commit("later", {SKILL: text.replace("3 A", "3 B").replace("15 A", "15 B")}))
+    path = f"rounds/{key}/conflict/"
+    return path, [question["id"] for question in site.get(path).context["questions"]]
+
+
+@pytest.mark.parametrize(
+    ("choice", "line"), [("original", "Step 15 does its part."), ("current", "Step 15 B its part."), ("edited", "自己\r\n写")]
+)
+def test_each_hunk_is_chosen_or_edited(site, repo, conflict, choice, line):
+    path, (first, second) = conflict
+    site.land(path, **{f"choice-{first}": "original", f"choice-{second}": choice, f"text-{second}": "自己\r\n写"})
+    assert repo.read(SKILL) == skill_text().replace("\n", "\r\n").replace("Step 15 does its part.", line)
+
+
+def test_answers_do_not_apply_to_text_that_changed_since(site, repo, conflict):
+    path, ids = conflict
+    form = {f"choice-{id}": "original" for id in ids}
+    assert site.post(path, **form).status_code == 302
+    head = repo.commit("meanwhile", {SKILL: repo.read(SKILL).replace("3 B", "3 C")})
+    site.work()
+    assert "has changed" in site.post(path, **form).text
+    assert repo.head == head
+
+
+@pytest.mark.parametrize(("choice", "stays"), [("current", True), ("original", False)])
+def test_a_whole_file_is_chosen(site, repo, choice, stays):
+    name = f"{FOLDER}/notes.md"
+    key = site.key(repo.commit("round", {name: "one\n"}))
+    site.key(repo.commit("later", {name: "two\n"}))
+    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
+    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": choice})
+    assert (repo.path / name).exists() == stays
+
+
+def test_a_log_row_has_a_page_with_no_diff_and_no_buttons(site, repo):
+    repo.write({"results.tsv": log(log_row("HEAD", "81.5", mode="dry_run"))})
+    page = site.text(f"rounds/{site.key('')}/")
+    assert all(text in page for text in ("There is no diff", "81.5", "Dry run"))
+    assert 'name="verdict"' not in page
