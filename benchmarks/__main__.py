@@ -14,7 +14,9 @@ from benchmarks import scanning, serving
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--agnix", metavar="PROGRAM", help="a peer to time beside scan")
     parser.add_argument("--skillsaw", metavar="PROGRAM", help="another; slow past 1,000 skills")

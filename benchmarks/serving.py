@@ -71,7 +71,9 @@ def measure(repository: Path, home: Path) -> None:
     with serving(str(repository), home, "empty data folder") as server:
         start = time.perf_counter()
         server.wait_for("SELECT 1 FROM skillreview_repository WHERE synced_at IS NOT NULL", 0.1)
-        report("First sync", f"{time.perf_counter() - start:.1f} s, peak {server.megabytes('VmHWM')}")
+        report(
+            "First sync", f"{time.perf_counter() - start:.1f} s, peak {server.megabytes('VmHWM')}"
+        )
     _commands(repository, home)
     with serving(str(repository), home, "later") as server:
         _pages(server)
@@ -81,7 +83,9 @@ def measure(repository: Path, home: Path) -> None:
 
 def _commands(repository: Path, home: Path) -> None:
     def run(*arguments: str) -> float:
-        return seconds([*SKILLREVIEW, arguments[0], str(repository), *arguments[1:], "--json"], home)
+        return seconds(
+            [*SKILLREVIEW, arguments[0], str(repository), *arguments[1:], "--json"], home
+        )
 
     listing = ("rounds", "--state", "stale")  # an empty list, to leave out the printing
     idle = median(run(*listing) for _ in range(3))
@@ -92,18 +96,34 @@ def _commands(repository: Path, home: Path) -> None:
             edit_a_skill(repository, number)
             git(repository, "commit", "-qam", f"optimize: benchmark {number}")
             if appends and log.exists():
-                cells = ("2027-01-01", git(repository, "rev-parse", "HEAD"), "", "-", "3-0 better", "keep")
+                cells = (
+                    "2027-01-01",
+                    git(repository, "rev-parse", "HEAD"),
+                    "",
+                    "-",
+                    "3-0 better",
+                    "keep",
+                )
                 with log.open("a", encoding="utf-8") as file:
                     file.write("\t".join([*cells, "dim3", "benchmark", "paired"]) + "\n")
             times.append(run(*listing))
-        report(f"Later sync of {label}", f"{median(times) - idle:.2f} s more than an idle command's {idle:.2f} s")
+        report(
+            f"Later sync of {label}",
+            f"{median(times) - idle:.2f} s more than an idle command's {idle:.2f} s",
+        )
     report("`rounds`, all of them", f"{run('rounds'):.2f} s")
     for verdict, commit in (("keep", "HEAD"), ("revert", "HEAD~1")):
-        report(f"`{verdict}`", f"{run(verdict, git(repository, 'rev-parse', commit), '--reason', 'Timing'):.2f} s")
+        report(
+            f"`{verdict}`",
+            f"{run(verdict, git(repository, 'rev-parse', commit), '--reason', 'Timing'):.2f} s",
+        )
     draft = home / "SKILL.md"
     skill = min(repository.rglob("SKILL.md"))
     draft.write_bytes(skill.read_bytes() + b"\nNever guess.\n")
-    report("`submit`", f"{run('submit', str(skill.parent.relative_to(repository)), '--from', str(draft)):.2f} s")
+    report(
+        "`submit`",
+        f"{run('submit', str(skill.parent.relative_to(repository)), '--from', str(draft)):.2f} s",
+    )
 
 
 def _pages(server: Server) -> None:
@@ -130,7 +150,10 @@ def _pages(server: Server) -> None:
             start = time.perf_counter()
             server.fetch(path())
             times.append(1000 * (time.perf_counter() - start))
-        report(f"Page: {name}", f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms")
+        report(
+            f"Page: {name}",
+            f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms",
+        )
     for name in ("Review", "Skill"):
         scripts = re.findall(r'<script src="([^"]+)"', server.fetch(pages[name]()))
         size = sum(len(gzip.compress(server.fetch(script).encode())) for script in scripts)
@@ -138,17 +161,34 @@ def _pages(server: Server) -> None:
 
 
 def _decisions(server: Server) -> None:
-    newest = "SELECT key FROM skillreview_round WHERE state = 'review' AND origin = 'commit' ORDER BY position DESC"
+    newest = (
+        "SELECT key FROM skillreview_round WHERE state = 'review' AND origin = 'commit' "
+        "ORDER BY position DESC"
+    )
     keys = server.column(newest)
     for verdict in ("revert", "keep"):
         times = []
         for key in (keys.pop(0) for _ in range(min(DECISIONS, (len(keys) + 1) // 2))):
-            token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', server.fetch(f"rounds/{key}/"))[0]
-            form = {"round": key, "verdict": verdict, "reason": "Timing", "csrfmiddlewaretoken": token}
+            token = re.findall(
+                r'csrfmiddlewaretoken" value="(\w+)', server.fetch(f"rounds/{key}/")
+            )[0]
+            form = {
+                "round": key,
+                "verdict": verdict,
+                "reason": "Timing",
+                "csrfmiddlewaretoken": token,
+            }
             start = time.perf_counter()
             server.fetch("decide/", form | {"seen_at": datetime.now(UTC).isoformat()})
-            server.wait_for(f"SELECT 1 FROM skillreview_round WHERE key = '{key}' AND state != 'landing'", 0.005)
-            if server.column(f"SELECT verdict FROM skillreview_round WHERE key = '{key}'") == [verdict]:
+            server.wait_for(
+                f"SELECT 1 FROM skillreview_round WHERE key = '{key}' AND state != 'landing'", 0.005
+            )
+            if server.column(f"SELECT verdict FROM skillreview_round WHERE key = '{key}'") == [
+                verdict
+            ]:
                 times.append(time.perf_counter() - start)
         if times:
-            report(f"Click to landed: {verdict}", f"median {median(times):.2f} s, slowest of {len(times)} {max(times):.2f} s")
+            report(
+                f"Click to landed: {verdict}",
+                f"median {median(times):.2f} s, slowest of {len(times)} {max(times):.2f} s",
+            )

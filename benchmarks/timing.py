@@ -8,7 +8,9 @@ SKILLREVIEW = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 
 
 def environment(home: Path) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")}
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")
+    }
     return inherited | {"SKILLREVIEW_HOME": str(home)}
 
 
@@ -19,7 +21,14 @@ def seconds(command: list[str], home: Path, *, check: bool = True) -> float:
 
 
 def git(repository: Path, *arguments: str) -> str:
-    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "gc.auto=0")
+    identity = (
+        "-c",
+        "user.name=Benchmark",
+        "-c",
+        "user.email=benchmark@example.invalid",
+        "-c",
+        "gc.auto=0",
+    )
     command = ["git", "-C", str(repository), *identity, *arguments]
     return subprocess.run(command, capture_output=True, check=True, text=True).stdout.strip()
 

@@ -34,7 +34,8 @@ def secret_key() -> str:
     except OSError as error:
         raise BadInput(
             say(
-                "The data folder %(path)s cannot be used: %(cause)s. Set SKILLREVIEW_HOME to another.",
+                "The data folder %(path)s cannot be used: %(cause)s. Set "
+                "SKILLREVIEW_HOME to another.",
                 path=str(data_folder()),
                 cause=error.strerror or str(error),
             )

@@ -62,7 +62,9 @@ DATABASES = {
         "NAME": DATA_FOLDER / "skillreview.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA mmap_size=268435456"
+            ),
             # A deferred transaction that turns into a write fails at once, whatever the timeout.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,

@@ -57,7 +57,7 @@ def run(db, home, monkeypatch, capsys):
 
 @pytest.fixture
 def rounds(run):
-    return lambda repo, *options: run("rounds", repo, *options).ok["rounds"]
+    return lambda repo, *options: run("rounds", repo, *options).ok()["rounds"]
 
 
 @pytest.fixture

@@ -42,7 +42,6 @@ class Outcome(NamedTuple):
     data: dict
     text: str
 
-    @property
     def ok(self):
         assert self.status == 0, self.text
         return self.data
@@ -103,7 +102,9 @@ class Repo:
     def commit(self, message, files=None, date=None):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--author", "Agent <agent@example.invalid>", "-m", message, date=date)
+        self.git(
+            "commit", "-q", "--author", "Agent <agent@example.invalid>", "-m", message, date=date
+        )
         return self.head
 
     def edited(self, step, text, path=SKILL):

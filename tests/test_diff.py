@@ -5,7 +5,11 @@ from skillreview.diff import lines
 from skillreview.vcs.merge import merge_lines
 from skillreview.web import diff_html
 
-texts = st.lists(st.sampled_from(["a b", "a c", "可以跳过", "禁止跳过", "", "x\u2028y\r", "=======", "<<<<<<< a"])).map("\n".join)
+texts = st.lists(
+    st.sampled_from(
+        ["a b", "a c", "可以跳过", "禁止跳过", "", "x\u2028y\r", "=======", "<<<<<<< a"]
+    )
+).map("\n".join)
 
 
 def marked(old, new):
@@ -42,12 +46,16 @@ def test_both_texts_can_be_read_back_from_the_rows(old, new):
         assert [line.number for line in found] == list(range(1, len(found) + 1))
     folded = lines.fold(rows)
     assert sum(getattr(item, "lines", 1) for item in folded) == len(rows)
-    assert [row for row in folded if getattr(row, "changed", False)] == [r for r in rows if r.changed]
+    assert [row for row in folded if getattr(row, "changed", False)] == [
+        r for r in rows if r.changed
+    ]
 
 
 @given(texts, st.sampled_from(["", "\n"]))
 def test_a_conflicts_sides_are_exact_even_where_the_file_holds_markers(shared, ending):
-    ours, base, theirs = (f"{shared}\n{word}{ending}".encode() for word in ("ours", "base", "theirs"))
+    ours, base, theirs = (
+        f"{shared}\n{word}{ending}".encode() for word in ("ours", "base", "theirs")
+    )
     parts = merge_lines(ours, base, theirs)
     for index, text in enumerate((ours, base, theirs)):
         assert b"".join(part if isinstance(part, bytes) else part[index] for part in parts) == text

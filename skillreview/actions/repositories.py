@@ -9,20 +9,21 @@ from filelock import Timeout
 from skillreview.formats.text import printable
 from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Repository, Round, Skill
-from skillreview.models.repository import default_branch
+from skillreview.models.repository import base_branch, default_branch
 from skillreview.vcs.user_repository import UserRepository
 
 MOST_EXCLUDES = 200
 
 
-def register(path: Path) -> Repository:
-    """The repository that holds this folder, added if it is new."""
+def register(path: Path, side_branch: str | None = None) -> Repository:
+    """The repository that holds this folder. A new one does not choose `side_branch` to review."""
     source = UserRepository.find(path)
     if printable(str(source.path)) != str(source.path):
         raise BadInput(say("The path %(path)s is not UTF-8. Rename it.", path=printable(str(path))))
     if known := Repository.objects.filter(path=str(source.path)).first():
         return known
-    branch = default_branch(source.branches(), source.current_branch())
+    checked_out = source.current_branch()
+    branch = default_branch(source.branches(), "" if checked_out == side_branch else checked_out)
     name = source.path.name.removesuffix(".git") or source.path.parent.name
     stem = slugify(name, allow_unicode=True)[:70] or "repository"
     with transaction.atomic():
@@ -38,14 +39,16 @@ def register(path: Path) -> Repository:
 
 def choose_branch(repository: Repository, branch: str) -> None:
     _check_branch(repository, branch)
-    repository.update(branch=branch)
+    if branch != repository.branch:
+        opened = [name for name in repository.opened_branches if name != branch]
+        repository.update(branch=branch, opened_branches=opened)
 
 
 @transaction.atomic
 def open_branch(repository: Repository, branch: str) -> None:
     """Has a branch read against its merge base from the next sync on."""
     _check_branch(repository, branch)
-    if branch == repository.indexed_branch:
+    if base_branch(branch, repository.indexed_branch, repository.branches) is None:
         raise BadInput(
             say("%(branch)s is the branch that others are compared with.", branch=branch)
         )
@@ -57,7 +60,8 @@ def _check_branch(repository: Repository, branch: str) -> None:
     if branch not in repository.user_repository.branches():
         raise BadInput(
             say(
-                "There is no local branch %(branch)s. For a remote's, first run `git branch NAME origin/NAME`.",
+                "There is no local branch %(branch)s. For a remote's, first run `git "
+                "branch NAME origin/NAME`.",
                 branch=branch,
             )
         )

@@ -51,6 +51,9 @@ def run(options: Namespace, verdict: Verdict) -> int:
         sentence = f"It was {round.state} already. Nothing was written."
     else:
         repository.refresh_from_db()
-        sentence = f"{round.state.capitalize()}. {round.branch} is now at {repository.branches[round.branch][:8]}."
+        sentence = (
+            f"{round.state.capitalize()}. {round.branch} is now at "
+            f"{repository.branches[round.branch][:8]}."
+        )
     print_round(round, sentence, options.json)
     return 0

@@ -30,7 +30,10 @@ def as_line(round: Round) -> str:
         f"  [{votes['better']} better, {votes['worse']} worse; {votes['source']}]" if votes else ""
     )
     commit = round.commit[:8] or "-"
-    return f"{round.key:<12}  {round.state:<8}  {commit:<8}  {round.skill.name}: {round.subject}{tally}"
+    return (
+        f"{round.key:<12}  {round.state:<8}  {commit:<8}  {round.skill.name}: "
+        f"{round.subject}{tally}"
+    )
 
 
 def print_round(round: Round, sentence: str, as_object: bool) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from django.db.models import Q
 
-from skillreview.actions.repositories import open_branch
+from skillreview.actions.repositories import choose_branch, open_branch
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_json, as_line
 from skillreview.commands.setup import open_repository
@@ -14,11 +14,15 @@ from skillreview.models import Round, Source, State
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("repo", type=Path, metavar="REPO")
     parser.add_argument("--branch", metavar="B", help="open this branch against its merge base")
+    parser.add_argument("--choose", metavar="B", help="review this branch from now on")
     parser.add_argument("--state", choices=State.values, help="list only these")
 
 
 def run(options: Namespace) -> int:
-    repository = open_repository(options.repo)
+    repository = open_repository(options.repo, options.branch)
+    if options.choose:
+        choose_branch(repository, options.choose)
+        sync(repository)
     rounds = Round.objects.visible_in(repository).select_related("skill").in_order()
     if options.branch:
         open_branch(repository, options.branch)
@@ -33,8 +37,12 @@ def run(options: Namespace) -> int:
         listed = [{"file": p.file, "line": p.line, "message": str(p)} for p in problems]
         print_json({"rounds": [as_json(round) for round in rounds], "problems": listed})
         return 0
+    branch = options.branch or repository.indexed_branch
     waiting = sum(round.state == State.REVIEW for round in rounds)
-    lines = [*map(as_line, rounds), f"Rounds: {len(rounds)}. Awaiting review: {waiting}."]
+    lines = [
+        *map(as_line, rounds),
+        f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}.",
+    ]
     lines += [f"Could not read {p.file}{f':{p.line}' if p.line else ''}: {p}" for p in problems]
     print_text("\n".join(lines))
     return 0

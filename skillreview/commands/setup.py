@@ -8,9 +8,9 @@ from skillreview.jobs.land import catch_up
 from skillreview.models import Repository
 
 
-def open_repository(path: Path) -> Repository:
+def open_repository(path: Path, side_branch: str | None = None) -> Repository:
     """Registers and syncs it, and finishes any decision that a killed process left."""
-    repository = register(path)
+    repository = register(path, side_branch)
     with progress_bar() as progress:
         catch_up(repository, progress)
     return repository

@@ -98,7 +98,8 @@ def _in_the_way(path: str) -> Refused:
     return Refused(
         say(
             "%(path)s is a symbolic link, or not the kind of file that belongs there, and "
-            "skillreview will not write through it. Nothing was written. Replace it, then try again.",
+            "skillreview will not write through it. Nothing was written. Replace it, "
+            "then try again.",
             path=path,
         )
     )

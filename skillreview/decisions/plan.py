@@ -60,7 +60,9 @@ def summary(subject_line: str) -> str:
     prefix = _OPTIMISER_PREFIX.match(subject_line)
     if prefix is None:
         return subject_line
-    return re.sub(r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), subject_line[prefix.end() :])
+    return re.sub(
+        r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), subject_line[prefix.end() :]
+    )
 
 
 def decide(

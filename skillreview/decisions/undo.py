@@ -43,7 +43,8 @@ class Conflict(Refused):
     def __init__(self, round_id: str, questions: list[Hunk | FileConflict]) -> None:
         super().__init__(
             say(
-                "There is a conflict: later edits overlap round %(round)s in %(files)s. Nothing was "
+                "There is a conflict: later edits overlap round %(round)s in %(files)s. "
+                "Nothing was "
                 "written. Resolve it on the round's page, or revert the later rounds with it.",
                 round=round_id,
                 files=", ".join(dict.fromkeys(printable(question.path) for question in questions)),
@@ -116,7 +117,7 @@ class Undo:
             )
         if is_skill_file:
             base, theirs = _with_version_of(base, ours), _with_version_of(theirs, ours)
-        parts = [theirs] if ours == base else merge_lines(ours, base, theirs)
+        parts: list[bytes | Overlap] = [theirs] if ours == base else merge_lines(ours, base, theirs)
         if any(isinstance(part, Overlap) for part in parts) and not all(
             map(_is_utf8, (ours, base, theirs))
         ):

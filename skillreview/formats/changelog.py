@@ -24,7 +24,7 @@ _ACTIVE_MARKUP = re.compile(r"[\\`|<]|(?<=\])(?=[(\[:])")
 
 
 class _Entry(NamedTuple):
-    index: int
+    row: int
     version: Version
     match: re.Match[str]
 
@@ -90,12 +90,12 @@ class _Changelog:
     def _heading_of(self, version: Version | None) -> int | None:
         if version is None:
             return next((i for i, line in enumerate(self.prose) if _UNRELEASED.match(line)), None)
-        return next((entry.index for entry in self.entries if entry.version == version), None)
+        return next((entry.row for entry in self.entries if entry.version == version), None)
 
     def _place(self, version: Version | None) -> int:
         """Where a new entry goes: newest first, below Unreleased."""
         if self.entries:
-            return self.entries[0].index
+            return self.entries[0].row
         if (unreleased := self._heading_of(None)) is not None:
             return self._section_end(unreleased)
         sections = (i for i, line in enumerate(self.prose) if line.startswith("## "))
@@ -146,7 +146,7 @@ class _Changelog:
         body = [f"{self.bullet} {note}" for note in notes]
         spaced = True
         if self.entries:
-            newest = self.entries[0].index
+            newest = self.entries[0].row
             spaced = not "".join(self.lines[newest + 1 : newest + 2]).strip()
             if subsections := self._subsections(newest):
                 body = self._subsection(subsections[0], body)

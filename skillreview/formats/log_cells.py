@@ -32,7 +32,7 @@ _TALLY = re.compile(
 )
 _HASH = re.compile(r"[0-9a-f]{6,64}")
 _SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)(?:\s*/\s*100|分)?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]\s*(\d\d?)(:\d\d.*))?")
+_YEAR_FIRST = re.compile(r"([12]\d{3})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]\s*(\d\d?)(:\d\d.*))?")
 _RESULTS = {
     "pass": {"1", "1.0", "yes", "y", "pass", "passed", "true", "✅", "✓", "✔", "通过"},
     "fail": {"0", "0.0", "no", "n", "fail", "failed", "false", "❌", "✗", "✘", "失败"},
@@ -58,14 +58,11 @@ def dimensions(cell: str) -> list[Dimension]:
 
 
 def numbered_dimensions(text: str) -> list[Dimension]:
-    found = set()
-    for first, rest in _NUMBERED.findall(text):
-        found.add(int(first))
-        # "dim3+7+8" lists dimensions in rising order; "dim3+1" says that dimension 3 gained a point.
-        is_gain = re.fullmatch(r"\s*\+\s*(\d)", rest)
-        if not is_gain or int(is_gain[1]) > int(first):
-            found |= {int(digit) for digit in re.findall(r"[1-9]", rest)}
-    return sorted(found)
+    items = _NUMBERED.findall(text)
+    # "dim3+7+8" lists dimensions in rising order; "dim3+1" says that dimension 3 gained a point.
+    if any(re.fullmatch(rf"\s*\+\s*[0-{first}]", rest) for first, rest in items):
+        return sorted({int(first) for first, _ in items})
+    return sorted({int(digit) for item in items for digit in re.findall(r"[1-9]", "".join(item))})
 
 
 def tally(text: str) -> Tally | None:

@@ -3,9 +3,9 @@
 import re
 
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-TABLE_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$")
+TABLE_RULE = re.compile(r"\s*+\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?)?\s*$")
 
-_FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+\. )?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+\. )?(`{3,}+(?=[^`]*$)|~{3,})(.*)")
 
 
 def code_blocks(lines: list[str]) -> list[range]:

@@ -34,8 +34,8 @@ def read_object(text: str) -> dict[str, object]:
     except json.JSONDecodeError as error:
         message = say("It is not valid JSON: %(cause)s.", cause=error.msg)
         raise Unreadable(message, error.lineno) from None
-    except RecursionError:
-        raise Unreadable(say("Its JSON is nested too deeply.")) from None
+    except (RecursionError, ValueError):
+        raise Unreadable(say("Its JSON is nested too deeply, or has too long a number.")) from None
     if not isinstance(data, dict):
         raise Unreadable(say("It must hold a JSON object, in braces."), 1)
     return data

@@ -50,21 +50,25 @@ class Log(NamedTuple):
     faults: list[Unreadable]
 
 
-def read(text: str) -> Log:
+def read(text: str, after_line: int = 0) -> Log:
     """One bad row never hides the rest. Raises Unreadable when no header is known."""
     lines = [
         (number, line.removesuffix("\r"))
         for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)
         if line.strip()
     ]
-    table = [(number, _split(line)) for number, line in lines if not _is_comment(line)]
+    table = [
+        (number, line) for number, line in lines if line.strip('"\t ') and not _is_comment(line)
+    ]
     if not table:
         return Log([], [])
-    position, header, read_row = _find_header(table)
-    header_line = table[position][0]
+    header_line, header, read_row = _find_header(table)
     all_dry = any(_says_all_dry(line) for number, line in lines if number < header_line)
     log = Log([], [])
-    for number, cells in table[position + 1 :]:
+    for number, line in table:
+        if number <= max(header_line, after_line):
+            continue
+        cells = _split(line)
         if cells[0].lower() == header[0] and _names(cells) == header:
             continue
         try:
@@ -101,14 +105,14 @@ def _names(cells: list[str]) -> list[str]:
 
 
 def _find_header(
-    table: list[tuple[int, list[str]]],
+    table: list[tuple[int, str]],
 ) -> tuple[int, list[str], Callable[[Cells, int], Row]]:
-    for position, (_, cells) in enumerate(table[: MAX_LINES_ABOVE_HEADER + 1]):
-        header = _names(cells)
+    for number, text in table[: MAX_LINES_ABOVE_HEADER + 1]:
+        header = _names(_split(text))
         for required, read_row in _DIALECTS:
             if required.issubset(header):
-                return position, header, read_row
-    line, cells = table[0]
+                return number, header, read_row
+    line, cells = table[0][0], _split(table[0][1])
     if len(cells) == 1:
         raise Unreadable(say("Its columns are not separated by tabs. Save it as TSV."), line)
     raise Unreadable(

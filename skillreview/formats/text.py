@@ -1,3 +1,5 @@
+import re
+
 from skillreview.messages import Unreadable, say
 
 BOM = "\ufeff"
@@ -28,5 +30,5 @@ def in_style_of(data: bytes, model: bytes) -> bytes:
 
 
 def printable(name: str) -> str:
-    """A file name that is not UTF-8, made safe to store and show."""
-    return name.encode(errors="surrogateescape").decode(errors="replace")
+    """Text that is not valid Unicode, such as some file names, made safe to store and show."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", name)

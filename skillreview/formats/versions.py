@@ -12,7 +12,7 @@ from skillreview.formats.frontmatter import find_block
 
 Step = Literal["patch", "minor", "major"]
 
-NUMBER = r"\d{1,9}(?:\.\d{1,9}){0,2}(?:[-+][0-9A-Za-z][0-9A-Za-z.+-]*)?"
+NUMBER = r"\d{1,9}(?:(?:\.\d{1,9}){1,2}(?:[-+][0-9A-Za-z][0-9A-Za-z.+-]*)?)?"
 
 _VERSION = re.compile(rf"[vV]?({NUMBER})", re.ASCII)
 _KEY = r"""["']?version["']?[ \t]*:"""
@@ -118,9 +118,11 @@ def _copies(text: str) -> Iterator[re.Match[str]]:
     if metadata is None:
         return
     if (metadata[1] + metadata[2]).lstrip().startswith("{"):
-        start = metadata.start(1)
+        start, depth = metadata.start(1), 0
         for copy in _IN_BRACES.finditer(text, start, metadata.end()):
-            if text.count("{", start, copy.start()) - text.count("}", start, copy.start()) == 1:
+            depth += text.count("{", start, copy.start()) - text.count("}", start, copy.start())
+            start = copy.start()
+            if depth == 1:
                 yield copy
     elif indent := _FIRST_INDENT.search(metadata[2]):
         # Only a direct child counts: a deeper `version` belongs to something else.

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from django.utils import timezone
 
@@ -59,30 +60,28 @@ def _land(repository: Repository, landing: Landing) -> None:
             if attempt == ATTEMPTS:
                 raise
             time.sleep(0.1 * attempt)
-    try:
+    with suppress(UserError):  # it has landed all the same, and a later sync will see that
         sync(repository)
-    finally:
-        landing.refresh_from_db()
-        if landing.status == Landing.Status.PENDING:
-            landing.finish()
+    landing.refresh_from_db()
+    if landing.status == Landing.Status.PENDING:
+        landing.finish()
 
 
 def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]:
-    rounds = list(
-        Round.objects.filter(landings=landing)
-        .annotate(resting=RESTING_STATE)
-        .select_related("skill")
-        .in_order()
-    )
+    rounds = Round.objects.filter(landings=landing).select_related("skill").in_order()
     allowed = (
         [State.REVIEW] if landing.kind == "keep" else [State.REVIEW, State.KEPT, State.HISTORY]
     )
+    open_ids = set(
+        rounds.alias(resting=RESTING_STATE).filter(resting__in=allowed).values_list("id", flat=True)
+    )
     for round in rounds:
         as_seen = [round.edit, round.verdict] == landing.seen[round.key]
-        if round.resting not in allowed or not as_seen or round.branch not in repository.branches:
+        if round.pk not in open_ids or not as_seen or round.branch not in repository.branches:
             raise Refused(
                 say(
-                    "Round %(round)s changed in git before this could land, so nothing was written. "
+                    "Round %(round)s changed in git before this could land, so nothing "
+                    "was written. "
                     "Look at it again.",
                     round=round.key,
                 )
@@ -99,7 +98,7 @@ def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]
     branch = rounds[0].branch
     with repository.mirror.objects() as objects:
         draft = Draft(repository.mirror, objects, repository.branches[branch], writes=True)
-        plan(draft, repository, rounds, intent)
+        plan(draft, repository, list(rounds), intent)
     return branch, draft.head
 
 

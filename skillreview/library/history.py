@@ -1,7 +1,7 @@
 """Reads commits as what they did to skills: rounds, reverts and moves."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -19,6 +19,7 @@ from skillreview.vcs.mirror import FileChange, Mirror
 from skillreview.vcs.objects import Commit, Entry, Objects
 from skillreview.vcs.process import to_text
 
+_MOST_LINE_PAIRS = 10**9
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REVERT_SUBJECT = re.compile(r'(?:Revert|Reapply) "(.*)"|revert\b', re.IGNORECASE)
 
@@ -139,7 +140,7 @@ class HistoryReader:
             if old_lines == new_lines and old and new and old.mode == new.mode:
                 continue
             changes_content |= file_class is FileClass.CONTENT
-            shared = LCSseq.similarity(old_lines, new_lines)
+            shared = _shared_lines(old_lines, new_lines)
             added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
             # Pairs of neighbouring lines place an edit without depending on the rest of the file.
             old_pairs, new_pairs = (
@@ -180,6 +181,12 @@ class HistoryReader:
                 targets.append((hash, says_revert[1] or ""))
             # Otherwise this is a squash, whose message only quotes a revert's.
         return targets
+
+
+def _shared_lines(old: list[str], new: list[str]) -> int:
+    if len(old) * len(new) > _MOST_LINE_PAIRS:  # the exact count takes quadratic time
+        return (Counter(old) & Counter(new)).total()
+    return LCSseq.similarity(old, new)
 
 
 def _moves(changes: list[FileChange]) -> dict[str, str]:

@@ -86,7 +86,8 @@ def link_problems(targets: Mapping[str, str]) -> Iterator[Problem]:
             yield Problem(path, None, message)
         elif layout.is_skill_file(path) and not layout.is_skill_file(resolved):
             message = say(
-                "It is a symbolic link to %(target)s. Put the file itself here to have it reviewed.",
+                "It is a symbolic link to %(target)s. Put the file itself here to have "
+                "it reviewed.",
                 target=target,
             )
             yield Problem(path, None, message)

@@ -14,6 +14,8 @@ from skillreview.formats import frontmatter, markdown
 from skillreview.formats.text import BOM
 from skillreview.method.rubric import Rubric
 
+MOST_HITS_A_LINE = 20
+
 _LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]\s|\d{1,3}(?:[.)]\s|[、．）])|[❌🚫])")
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|『[^『』]*』|(?<!\w)\'[^\']*\'(?!\w)')
 _LABEL = re.compile(r"\s*(?:\*\*[^*]{1,60}\*\*[:：]?|[^|.。]{1,60}[:：])\s*$")
@@ -131,7 +133,10 @@ class Document:
             ):
                 continue
             row = bisect_right(starts, start) - 1
-            hits[name].append(Hit(row, start - starts[row], end - starts[row]))
+            found = hits[name]
+            # Checks look over a hit's whole line, which for one endless line would be quadratic.
+            if len(found) < MOST_HITS_A_LINE or found[-MOST_HITS_A_LINE].row != row:
+                found.append(Hit(row, start - starts[row], end - starts[row]))
         return hits
 
 

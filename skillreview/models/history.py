@@ -27,7 +27,8 @@ class Move(models.Model):
 
 class LogRow(models.Model):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="log_rows")
-    key = models.TextField()
+    key = models.TextField()  # changes with the row's place or its round
+    identity = models.TextField()
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="log_rows")
     round = models.ForeignKey(Round, models.CASCADE, related_name="log_rows", null=True)
     file = models.TextField()

@@ -11,13 +11,21 @@ from skillreview.vcs.objects import Person
 from skillreview.vcs.user_repository import UserRepository
 
 OPTIMISER_BRANCHES = "auto-optimize/"
+TRUNKS = ("main", "master")
 
 
 def default_branch(branches: Iterable[str], checked_out: str) -> str:
     """The one checked out, unless an optimiser left the checkout on a branch of its own."""
     names = sorted(branches)
-    choices = [name for name in (checked_out, "main", "master", *names) if name in names]
+    choices = [name for name in (checked_out, *TRUNKS, *names) if name in names]
     return min(choices, key=lambda name: name.startswith(OPTIMISER_BRANCHES))
+
+
+def base_branch(branch: str, chosen: str, branches: Iterable[str]) -> str | None:
+    """What an opened branch is compared with: the chosen one, or for that one itself, the trunk."""
+    if branch != chosen:
+        return chosen
+    return None if branch in TRUNKS else next((name for name in TRUNKS if name in branches), None)
 
 
 class Repository(models.Model):
@@ -37,7 +45,7 @@ class Repository(models.Model):
     owner_email = models.TextField(default="")
     local_logs = models.JSONField(default=list)
     deleted_logs = models.JSONField(default=dict)
-    logs_digest = models.TextField(default="")
+    log_stamps = models.JSONField(default=dict)
     fingerprint = models.TextField(default="")
     last_position = models.BigIntegerField(default=0)
     synced_at = models.DateTimeField(null=True)

@@ -128,7 +128,7 @@ class Round(models.Model):
             models.UniqueConstraint(fields=["repository", "key"], name="one_round_a_key")
         ]
         indexes = [
-            models.Index(fields=["repository", "state", "skill", "position"]),
+            models.Index(fields=["repository", "state", "skill", "position", "subject"]),
             models.Index(fields=["repository", "position", "state"]),
             models.Index(fields=["skill", "state", "position"]),
         ]

@@ -28,5 +28,9 @@ class Skill(models.Model):
             models.UniqueConstraint(fields=["repository", "path"], name="one_skill_a_path")
         ]
         indexes = [
-            models.Index(fields=["repository", "is_present", "is_excluded", "total", "path"])
+            models.Index(
+                fields=["repository", "total", "path"],
+                condition=models.Q(is_present=True, is_excluded=False),
+                name="weakest_first",
+            )
         ]

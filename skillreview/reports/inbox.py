@@ -1,5 +1,6 @@
 """Lists of rounds, and the way through them."""
 
+import re
 from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import NamedTuple
@@ -18,6 +19,8 @@ VIEWS: dict[str, list[State]] = {
     "history": [State.HISTORY, State.DROPPED],
     "stale": [State.STALE],
 }
+
+_ID = re.compile(r"r?[0-9a-f]{6,64}")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Filters:
         rounds = Round.objects.visible_in(repository).filter(state__in=VIEWS[self.view])
         for word in self.q.split()[:8]:
             skills = repository.skills.filter(Q(name__icontains=word) | Q(path__icontains=word))
-            named = Q(key=word) | Q(commit__startswith=word) if len(word) >= 6 else Q()
+            named = Q(key=word) | Q(commit__startswith=word) if _ID.fullmatch(word) else Q()
             rounds = rounds.filter(Q(subject__icontains=word) | Q(skill__in=skills) | named)
         if self.advice:
             rounds = rounds.filter(advice="" if self.advice == "none" else self.advice)
@@ -58,7 +61,8 @@ class Filters:
     def neighbours(self, round: Round) -> tuple[str | None, str | None]:
         """The ids before and after this round, which need not be in the list itself."""
         keys = self.rounds(round.repository).values_list("key", flat=True)
-        earlier, later, same = Q(), Q(), {}
+        earlier, later = Q(), Q()
+        same: dict[str, int] = {}
         for term in self._order:
             name = term.lstrip("-")
             lower = Q(**same, **{f"{name}__lt": getattr(round, name)})

@@ -21,7 +21,7 @@ def find_round(repository: Repository, text: str) -> Round:
         raise BadInput(
             say(
                 "There is no round %(round)s on %(branch)s. `skillreview rounds` lists them, "
-                "and its --branch option opens another branch.",
+                "and takes --branch or --choose for another branch.",
                 round=text[:80],
                 branch=repository.indexed_branch,
             )
@@ -44,7 +44,8 @@ def find_skill(repository: Repository, text: str) -> Skill:
     if not found:
         raise BadInput(
             say(
-                "There is no skill %(skill)s on %(branch)s. Give its name, or its path in the repository.",
+                "There is no skill %(skill)s on %(branch)s. Give its name, or its path "
+                "in the repository.",
                 skill=text,
                 branch=repository.indexed_branch,
             )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from skillreview.formats import layout, meta
-from skillreview.formats.text import decode
+from skillreview.formats.text import decode, printable
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Unreadable, say
 from skillreview.method.rubric import DEFAULT, NAMES, Total
@@ -41,6 +41,10 @@ class ScoreChanges(NamedTuple):
     new_ties: list[Finding]
 
     @property
+    def measured(self) -> int | None:
+        return next((total.measured for total in (self.after, self.before) if total), None)
+
+    @property
     def delta(self) -> float | None:
         return (
             round(self.after.points - self.before.points, 1) if self.before and self.after else None
@@ -70,7 +74,7 @@ def score_changes(found: Versions) -> ScoreChanges:
 
 
 def hypothesis(found: Versions) -> list[tuple[Message, str]]:
-    """The fields of a hypothesis file that this round wrote. An older one is about another round."""
+    """The fields of a hypothesis file that this round wrote. An older one is another round's."""
     name = found.after.find(layout.HYPOTHESIS)
     if name is None or found.before.listing.get(name) == found.after.listing[name]:
         return []
@@ -78,7 +82,11 @@ def hypothesis(found: Versions) -> list[tuple[Message, str]]:
         data = meta.read_object(decode(found.after.read(name)))
     except Unreadable as error:
         return [(say("Unreadable"), f"{name}: {error}")]
-    return [(label, str(data[key])) for key, label in HYPOTHESIS_FIELDS.items() if data.get(key)]
+    return [
+        (label, printable(str(data[key])))
+        for key, label in HYPOTHESIS_FIELDS.items()
+        if data.get(key)
+    ]
 
 
 def changes_other_files(objects: Objects, round: Round) -> bool:

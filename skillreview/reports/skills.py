@@ -57,7 +57,7 @@ def waiting_by_skill(skills: list[Skill]) -> dict[int, int]:
 
 
 def baseline(objects: Objects, skill: Skill) -> Snapshot | None:
-    """The pinned version, or else the skill before its first round. With no round, there is none."""
+    """The pinned version, or else the skill before its first round. With no round, it has none."""
     commit, folder = skill.pinned_commit, skill.pinned_folder
     if not commit or not objects.has_commit(commit):
         rounds = skill.rounds.filter(origin=Origin.COMMIT, is_current=True).in_order()

@@ -1,4 +1,4 @@
-"""Reads commits, trees and blobs through one `git cat-file` process. Never share it between threads."""
+"""Reads commits, trees and blobs through one `git cat-file` process. Threads must not share it."""
 
 import hashlib
 import re

@@ -66,7 +66,7 @@ class Git:
         return git.Git().execute(
             [*self._command, *arguments],
             as_process=True,
-            istream=subprocess.PIPE,  # type: ignore[call-overload]
+            istream=subprocess.PIPE,
             env=blanked | {"LC_ALL": "C"} | self._environment,
             # Ctrl-C must not stop git halfway through updating a checkout.
             start_new_session=True,

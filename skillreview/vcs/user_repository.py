@@ -32,7 +32,8 @@ class UserRepository:
         if "not a git repository" in found.errors:
             raise BadInput(
                 say(
-                    "%(path)s is not a git repository. Run `git init` there and commit your skills, "
+                    "%(path)s is not a git repository. Run `git init` there and commit "
+                    "your skills, "
                     "or score the files as they are with `skillreview scan`.",
                     path=str(path),
                 )
@@ -71,11 +72,26 @@ class UserRepository:
         if not branches:
             raise BadInput(
                 say(
-                    "%(path)s is empty: it has no branch with a commit. Commit a skill, then try again.",
+                    "%(path)s is empty: it has no branch with a commit. Commit a skill, "
+                    "then try again.",
                     path=str(self.path),
                 )
             )
         return branches
+
+    def check_complete(self) -> None:
+        """A partial clone fetches old files on demand, which our mirror cannot do."""
+        if not self.git.attempt("config", "--get-regexp", r"^remote\..*\.promisor$").output:
+            return
+        listing = self.git.run("rev-list", "--objects", "--quiet", "--missing=print", "--branches")
+        if listing.output:
+            raise BadInput(
+                say(
+                    "%(path)s is a partial clone, and lacks files from its history. "
+                    "Run `git fetch --refetch --no-filter` there, then try again.",
+                    path=str(self.path),
+                )
+            )
 
     def current_branch(self) -> str:
         return self.git.attempt("symbolic-ref", "--quiet", "HEAD").text.removeprefix("refs/heads/")

@@ -68,7 +68,8 @@ def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:
         return _as_in_file(form.get(f"text-{question.id}", ""), question)
     raise Refused(
         say(
-            "%(file)s has a conflict with no choice made, or has changed since this page was drawn. "
+            "%(file)s has a conflict with no choice made, or has changed since this page "
+            "was drawn. "
             "Nothing was written. Choose for each, or reload.",
             file=printable(question.path),
         )
@@ -78,8 +79,8 @@ def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:
 def _as_in_file(typed: str, hunk: Hunk) -> str:
     """Browsers send CRLF, and people do not type the newline that ends their last line."""
     text = typed.replace("\r\n", "\n")
-    ends_file_without_newline = not hunk.below and hunk.current and not hunk.current.endswith("\n")
-    if text and not ends_file_without_newline and not text.endswith("\n"):
+    is_open_ended = not hunk.below and hunk.current and not hunk.current.endswith("\n")
+    if text and not is_open_ended and not text.endswith("\n"):
         text += "\n"
     return text.replace("\n", line_end(hunk.above + hunk.current + hunk.below))
 

@@ -34,7 +34,8 @@ def source(text: str) -> SafeString:
     lines = split(text.removeprefix("\ufeff").replace("\r\n", "\n"))
     return mark_safe(
         "".join(
-            f'<div class="line" id="L{n}"><a href="#L{n}" tabindex="-1">{n}</a><code>{_text(line.rstrip(chr(10)))}</code></div>'
+            f'<div class="line" id="L{n}"><a href="#L{n}" '
+            f'tabindex="-1">{n}</a><code>{_text(line.rstrip(chr(10)))}</code></div>'
             for n, line in enumerate(lines, 1)
         )
     )
@@ -47,7 +48,10 @@ def _fold(fold: Fold, url: str) -> str:
     )
     if not url:
         return f'<div class="fold">{label}</div>'
-    return f'<button type="button" class="fold" hx-get="{escape(url)}" hx-target="closest .file" hx-swap="outerHTML">↕ {label}</button>'
+    return (
+        f'<button type="button" class="fold" hx-get="{escape(url)}" hx-target="closest .file" '
+        f'hx-swap="outerHTML">↕ {label}</button>'
+    )
 
 
 def _row(row: Row) -> str:

@@ -18,7 +18,8 @@ def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def failed(request: HttpRequest) -> HttpResponse:
     advice = _(
-        "The terminal that runs skillreview has the cause. A decision lands whole or not at all, so nothing is half-written."
+        "The terminal that runs skillreview has the cause. A decision lands whole or not "
+        "at all, so nothing is half-written."
     )
     return _error(request, 500, _("Something went wrong"), advice)
 

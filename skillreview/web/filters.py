@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext
 
 from skillreview.decisions.plan import summary
+from skillreview.formats.text import printable
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
 from skillreview.web import diff_html, markdown_html
@@ -29,7 +30,7 @@ register.filter("markdown", markdown_html.render)
 def translated(message: Sequence[Any]) -> str:
     """A Message, or one that was stored as JSON."""
     text, values = message
-    return str(gettext(text) % values)
+    return printable(gettext(text) % values)
 
 
 @register.filter

@@ -77,7 +77,8 @@ def whole_file(request: HttpRequest, repository: Repository, key: str, index: in
             request,
             repository,
             "parts/file.html",
-            file=changes.file_diff(objects, path, old, new, whole=True), url="",
+            file=changes.file_diff(objects, path, old, new, whole=True),
+            url="",
         )
 
 

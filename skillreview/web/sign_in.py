@@ -16,7 +16,7 @@ OWNER = "owner"
 
 
 class _Tokens(PasswordResetTokenGenerator):
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         # Django's own drops the microseconds, which lets a link be used twice within a second.
         return f"sign-in {user.pk} {user.last_login} {timestamp}"
 

@@ -11,7 +11,9 @@ from tests.support import Repo, start
 # Not for the whole session: Django refuses to query while Playwright's event loop runs.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     if path is None:
         give_up = pytest.fail if os.environ.get("SKILLREVIEW_REQUIRE_BROWSER") else pytest.skip
         give_up("Browser tests need Chromium on PATH.")
@@ -25,9 +27,13 @@ def serve(browser, home):
     servers, complaints = [], []
     context = browser.new_context(viewport={"width": 1440, "height": 900})
     context.set_default_timeout(20_000)
-    context.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    context.on(
+        "console", lambda message: message.type == "error" and complaints.append(message.text)
+    )
     context.on("weberror", lambda error: complaints.append(error.error))
-    context.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or complaints.append(r.url))
+    context.on(
+        "request", lambda r: r.url.startswith("http://127.0.0.1:") or complaints.append(r.url)
+    )
 
     def serve(*arguments):
         servers.append(start("serve", *arguments, "--port", "0", "--no-browser"))

@@ -32,7 +32,9 @@ def test_keep_one_round_and_revert_another_by_keyboard(demo):
     expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
     assert "禁止跳过" in repo.read("skills/contract-review/SKILL.md")
     assert "保密条款不能跳过" in repo.read("skills/contract-review/CHANGELOG.md")
-    assert repo.json("skills/contract-review/.skill-meta.json")["last_review"]["decision"] == "revert"
+    assert (
+        repo.json("skills/contract-review/.skill-meta.json")["last_review"]["decision"] == "revert"
+    )
 
     page.keyboard.press("j")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Apply migrations")
@@ -134,6 +136,9 @@ def test_no_page_is_wider_than_a_phone(demo):
     root = page.url
     round = page.get_by_role("link", name="Name the groups").evaluate("link => link.pathname")
     paths = ["", "library/", "settings/", "skills/1/", "skills/1/?tab=history", "skills/6/release/"]
-    for url in [*(root + path for path in paths), *(root.split("/r/")[0] + round + p for p in ("", "conflict/"))]:
+    for url in [
+        *(root + path for path in paths),
+        *(root.split("/r/")[0] + round + p for p in ("", "conflict/")),
+    ]:
         assert page.goto(url).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, url

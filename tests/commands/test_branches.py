@@ -9,7 +9,7 @@ NIGHT = "auto-optimize/20260601-0100"
 @pytest.fixture
 def pull_request(repo, run):
     repo.commit("Add", {OTHER: skill_text("totals")})
-    run("rounds", repo).ok
+    run("rounds", repo).ok()
     repo.git("switch", "-qc", "pr")
     repo.round(3)
     repo.round(9)
@@ -23,8 +23,11 @@ def test_an_optimisers_branch_is_read_and_decided_where_it_is(repo, run, rounds)
     main = repo.head
     repo.git("switch", "-qc", NIGHT)
     commit = repo.round(3)
-    assert run("keep", repo, commit).ok["branch"] == NIGHT
-    assert (repo.git("rev-parse", "main"), repo.subjects_since(commit)) == (main, ["Release dates 1.0.1"])
+    assert run("keep", repo, commit).ok()["branch"] == NIGHT
+    assert (repo.git("rev-parse", "main"), repo.subjects_since(commit)) == (
+        main,
+        ["Release dates 1.0.1"],
+    )
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", NIGHT)
     assert [(round["state"], round["branch"]) for round in rounds(repo)] == [("kept", "main")]
@@ -50,8 +53,8 @@ def test_a_branch_is_one_round_for_each_skill(repo, rounds, pull_request):
 
 def test_decisions_land_on_the_branch(repo, run, rounds, pull_request):
     dates, totals = rounds(repo, "--branch", "pr")
-    run("revert", repo, dates["id"]).ok
-    run("keep", repo, totals["id"]).ok
+    run("revert", repo, dates["id"]).ok()
+    run("keep", repo, totals["id"]).ok()
     assert repo.head == pull_request
     assert repo.git("show", f"pr:{SKILL}") + "\n" == skill_text()
     assert "version: 1.0.1" in repo.git("show", f"pr:{OTHER}")
@@ -68,21 +71,43 @@ def test_a_new_commit_makes_a_new_round(repo, run, rounds, pull_request):
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
 @pytest.mark.parametrize("verdict", ["keep", "revert"])
-def test_a_decided_branch_needs_no_second_review_once_merged(repo, run, rounds, clone, pull_request, how, verdict):
-    decided = {run(verdict, repo, r["id"]).ok["id"] for r in rounds(repo, "--branch", "pr")}
+def test_a_decided_branch_needs_no_second_review_once_merged(
+    repo, run, rounds, clone, pull_request, how, verdict
+):
+    decided = {run(verdict, repo, r["id"]).ok()["id"] for r in rounds(repo, "--branch", "pr")}
     repo.git("merge", "-q", "--no-commit", how, "pr")
     repo.commit("Merge")
     repo.git("branch", "-qD", "pr")
     for copy in (repo, clone(repo)):
         found = rounds(copy)
         assert "review" not in {round["state"] for round in found}
-        assert {r["state"] for r in found if r["id"] in decided} == {"kept" if verdict == "keep" else "reverted"}
+        assert {r["state"] for r in found if r["id"] in decided} == {
+            "kept" if verdict == "keep" else "reverted"
+        }
 
 
-def test_a_kept_branch_round_is_reverted_on_the_chosen_branch_once_merged(repo, run, rounds, states, pull_request):
+def test_a_kept_branch_round_is_reverted_on_the_chosen_branch_once_merged(
+    repo, run, rounds, states, pull_request
+):
     dates = rounds(repo, "--branch", "pr")[0]
-    run("keep", repo, dates["id"]).ok
+    run("keep", repo, dates["id"]).ok()
     repo.git("merge", "-q", "--no-edit", "pr")
-    assert run("revert", repo, dates["id"]).ok["branch"] == "main"
+    assert run("revert", repo, dates["id"]).ok()["branch"] == "main"
     assert repo.read(SKILL) == skill_text(version="1.0.2")
     assert {("edit 3", "reverted"), ("edit 9", "reverted")} < set(states(repo))
+
+
+@pytest.mark.parametrize("is_chosen", [False, True])
+def test_the_checked_out_branch_can_be_opened(repo, run, rounds, is_chosen):
+    repo.git("switch", "-qc", "pr")
+    repo.round(3)
+    repo.round(9)
+    if is_chosen:
+        rounds(repo)
+    (round,) = rounds(repo, "--branch", "pr")
+    assert run("keep", repo, round["id"]).ok()["branch"] == "pr"
+    assert "review" not in {round["state"] for round in rounds(repo)}
+
+
+def test_another_branch_can_be_chosen(repo, rounds, pull_request):
+    assert len(rounds(repo, "--choose", "pr")) == len(rounds(repo)) == 3

@@ -10,13 +10,15 @@ GUIDE = f"{FOLDER}/references/a/guide.md"
 def test_revert_undoes_the_round_alone_past_a_teammates_commit(repo, run, states):
     commit = repo.round(3)
     head = repo.round(15)
-    round = run("revert", repo, commit, "--reason", "Too vague").ok
+    round = run("revert", repo, commit, "--reason", "Too vague").ok()
 
     assert repo.read(SKILL) == skill_text().replace("15 does its part", "15 is improved")
     assert repo.subjects_since(head)[0] == 'Revert "edit 3"'
     assert f"This reverts commit {commit}." in repo.git("log", "-1", "--format=%b", "HEAD~1")
     assert repo.git("diff", "--name-only", head, "HEAD~1") == SKILL
-    assert '## [Unreleased]\n\n### Changed\n\n- Reverted "edit 3": Too vague' in repo.read(CHANGELOG)
+    assert '## [Unreleased]\n\n### Changed\n\n- Reverted "edit 3": Too vague' in repo.read(
+        CHANGELOG
+    )
     assert repo.json(META)["last_review"]["decision"] == "revert"
     assert repo.record(round)["decisions"][0]["version"] is None
     assert states(repo) == [("edit 3", "reverted"), ("edit 15", "review")]
@@ -25,8 +27,8 @@ def test_revert_undoes_the_round_alone_past_a_teammates_commit(repo, run, states
 
 def test_reverting_a_kept_round_is_a_patch_release(repo, run):
     commit = repo.round(3)
-    run("keep", repo, commit, "--step", "minor").ok
-    round = run("revert", repo, commit).ok
+    run("keep", repo, commit, "--step", "minor").ok()
+    round = run("revert", repo, commit).ok()
     assert repo.read(SKILL) == skill_text(version="1.1.1")
     assert repo.json(META)["version"] == "1.1.1"
     changelog = repo.read(CHANGELOG)
@@ -43,8 +45,10 @@ def test_bookkeeping_is_never_reverted_and_never_conflicts(repo, run):
 
     commit = bump(3, "1.0.0", "1.1.0")
     bump(15, "1.1.0", "1.2.0")
-    run("revert", repo, commit).ok
-    assert repo.read(SKILL) == skill_text(version="1.2.1").replace("Step 15 does its part.", "Changed.")
+    run("revert", repo, commit).ok()
+    assert repo.read(SKILL) == skill_text(version="1.2.1").replace(
+        "Step 15 does its part.", "Changed."
+    )
     assert repo.read(f"{FOLDER}/results.tsv") == "# 1.2.0\n"
     assert repo.read(CHANGELOG).endswith("## 1.2.0\n")
 
@@ -52,15 +56,17 @@ def test_bookkeeping_is_never_reverted_and_never_conflicts(repo, run):
 def test_a_version_that_the_round_introduced_stays(repo, run):
     repo.commit("No version", {SKILL: skill_text(version="")})
     commit = repo.commit("edit", {SKILL: skill_text() + "More.\n"})
-    run("revert", repo, commit).ok
+    run("revert", repo, commit).ok()
     assert repo.read(SKILL) == skill_text(version="1.0.1")
 
 
 def test_added_deleted_and_binary_files_and_modes_go_back(repo, run):
-    base = repo.commit("Add", {GUIDE: "guide\n", f"{FOLDER}/a.png": b"\0one", f"{FOLDER}/run.sh": "x\n"})
+    base = repo.commit(
+        "Add", {GUIDE: "guide\n", f"{FOLDER}/a.png": b"\0one", f"{FOLDER}/run.sh": "x\n"}
+    )
     (repo.path / FOLDER / "run.sh").chmod(0o755)
     files = {GUIDE: None, f"{FOLDER}/a.png": b"\0two", f"{FOLDER}/evals/evals.json": "[]"}
-    run("revert", repo, repo.commit("edit", files)).ok
+    run("revert", repo, repo.commit("edit", files)).ok()
     assert repo.git("diff", base, "HEAD~1") == ""
 
 
@@ -70,8 +76,11 @@ def test_only_this_skill_of_a_shared_commit_is_undone(repo, run, rounds):
     files = {SKILL: repo.edited(3, "A."), other: repo.edited(3, "B.", other), "README.md": "New\n"}
     commit = repo.commit("edit both", files)
     run("revert", repo, commit).fails(2, "several rounds", FOLDER, "skills/totals")
-    run("revert", repo, rounds(repo)[0]["id"]).ok
-    assert [(r["skill"], r["state"]) for r in rounds(repo)] == [(FOLDER, "reverted"), ("skills/totals", "review")]
+    run("revert", repo, rounds(repo)[0]["id"]).ok()
+    assert [(r["skill"], r["state"]) for r in rounds(repo)] == [
+        (FOLDER, "reverted"),
+        ("skills/totals", "review"),
+    ]
     assert (repo.read(other), repo.read("README.md")) == (files[other], "New\n")
 
 
@@ -87,7 +96,7 @@ def test_it_follows_moved_folders_and_renamed_files(repo, run, rounds, synced_be
     repo.commit("Move again")
     repo.git("mv", "library/日期/references/a/guide.md", "library/日期/guide.md")
     repo.commit("Rename")
-    assert run("revert", repo, commit).ok["skill"] == "library/日期"
+    assert run("revert", repo, commit).ok()["skill"] == "library/日期"
     assert repo.read("library/日期/SKILL.md") == skill_text()
     assert repo.read("library/日期/guide.md") == skill_text("guide")
     assert not (repo.path / "skills").exists()
@@ -99,7 +108,7 @@ def test_a_new_skill_at_the_old_path_is_not_touched(repo, run):
     repo.git("mv", FOLDER, "skills/moved")
     repo.commit("Move")
     repo.commit("Add a copy", {SKILL: text})
-    run("revert", repo, commit).ok
+    run("revert", repo, commit).ok()
     assert (repo.read(SKILL), repo.read("skills/moved/SKILL.md")) == (text, skill_text())
 
 
@@ -108,7 +117,7 @@ def test_undoing_a_rename_carries_later_edits_back(repo, run):
     repo.git("mv", GUIDE, f"{FOLDER}/guide.md")
     commit = repo.commit("Rename")
     repo.round(3, path=f"{FOLDER}/guide.md")
-    run("revert", repo, commit).ok
+    run("revert", repo, commit).ok()
     assert "3 is improved" in repo.read(GUIDE)
     assert not (repo.path / FOLDER / "guide.md").exists()
 
@@ -116,7 +125,7 @@ def test_undoing_a_rename_carries_later_edits_back(repo, run):
 def test_a_later_change_of_line_ends_is_no_conflict(repo, run):
     commit = repo.round(3)
     repo.commit("CRLF", {SKILL: repo.read(SKILL).replace("\n", "\r\n")})
-    run("revert", repo, commit).ok
+    run("revert", repo, commit).ok()
     assert repo.read(SKILL) == skill_text().replace("\n", "\r\n")
 
 
@@ -125,7 +134,7 @@ def test_a_conflict_writes_nothing_until_the_later_rounds_go_too(repo, run, stat
     head = repo.commit("again", {SKILL: repo.read(SKILL).replace("improved", "better still")})
     run("revert", repo, commit).fails(1, "conflict", SKILL)
     assert (repo.head, repo.status) == (head, "")
-    run("revert", repo, commit, "--with-later").ok
+    run("revert", repo, commit, "--with-later").ok()
     assert repo.read(SKILL) == skill_text()
     assert repo.subjects_since(head)[:2] == ['Revert "again"', 'Revert "edit 3"']
     assert states(repo) == [("edit 3", "reverted"), ("again", "reverted")]
@@ -140,7 +149,7 @@ def test_a_file_that_the_round_added_and_someone_edited_is_a_conflict(repo, run)
 def test_a_round_already_undone_by_hand_gets_only_its_record(repo, run):
     commit = repo.round(3)
     head = repo.commit("by hand", {SKILL: skill_text()})
-    assert run("revert", repo, commit).ok["state"] == "reverted"
+    assert run("revert", repo, commit).ok()["state"] == "reverted"
     assert len(repo.subjects_since(head)) == 1
 
 
@@ -155,7 +164,7 @@ def test_history_can_be_reverted_but_not_kept(repo, run):
     commit = repo.round(3, date="2020-01-01T00:00:00Z")
     repo.round(9)
     run("keep", repo, commit).fails(1, "history")
-    assert run("revert", repo, commit).ok["state"] == "reverted"
+    assert run("revert", repo, commit).ok()["state"] == "reverted"
 
 
 def test_a_log_row_without_a_commit_cannot_be_reverted(repo, run, rounds):

@@ -59,10 +59,10 @@ def test_git_outranks_the_log_on_what_is_reverted(repo, states):
 
 def test_a_revert_that_is_reverted_puts_the_round_back_in_review(repo, run, states):
     commit = repo.round(3)
-    run("revert", repo, commit).ok
+    run("revert", repo, commit).ok()
     repo.git("revert", "--no-edit", "HEAD~1")
     assert states(repo) == [("edit 3", "review")]
-    assert run("revert", repo, commit).ok["state"] == "reverted"
+    assert run("revert", repo, commit).ok()["state"] == "reverted"
     assert repo.read(SKILL) == skill_text()
 
 
@@ -77,7 +77,12 @@ def test_imported_tallies_name_their_source(repo, rounds, cell, votes, advice):
     assert (round["state"], round["advice"], round["dimensions"]) == ("review", advice, [3])
     assert round["votes"] == (votes and {"better": votes[0], "worse": votes[1], "tie": 0})
     if votes:
-        source = {"source": "imported", "mode": "paired", "file": "darwin-skill/results.tsv", "line": 2}
+        source = {
+            "source": "imported",
+            "mode": "paired",
+            "file": "darwin-skill/results.tsv",
+            "line": 2,
+        }
         assert round["votes_source"] == source
 
 
@@ -91,7 +96,9 @@ def test_rows_without_a_commit_are_history_and_baselines_are_not_rounds(repo, ro
     rows = [log_row(cell, note=cell) for cell in ("HEAD", "$(git rev-parse HEAD)", "8261497")]
     repo.write({"results.tsv": log(log_row(commit[:7], "70", status="baseline"), *rows)})
     found = [(r["commit"], r["state"], r["skill"], r["source"]) for r in rounds(repo)]
-    assert found == [(None, "history", FOLDER, "optimiser")] * 3 + [(commit, "review", FOLDER, "commit")]
+    assert found == [(None, "history", FOLDER, "optimiser")] * 3 + [
+        (commit, "review", FOLDER, "commit")
+    ]
 
 
 def test_one_row_can_name_two_commits_under_an_old_skill_name(repo, rounds):
@@ -115,7 +122,9 @@ def test_logs_are_found_off_the_tip_and_counted_once(repo, rounds, place):
         repo.write({".git/info/exclude": ".darwin/\n", ".darwin/results.tsv": text})
     else:
         repo.commit("Log", {"results.tsv": text})
-        repo.commit("Then", {"results.tsv": None} if place == "deleted" else {"x/my-results.tsv": text})
+        repo.commit(
+            "Then", {"results.tsv": None} if place == "deleted" else {"x/my-results.tsv": text}
+        )
     assert [round["advice"] for round in rounds(repo)] == ["keep", "keep"]
 
 
@@ -142,7 +151,9 @@ def test_a_row_written_before_its_commit_arrives_finds_it(repo, rounds):
 
 def test_an_experiment_log_gives_history_for_the_skill_that_holds_it(repo, rounds):
     header = "experiment\tscore\tmax_score\tpass_rate\tstatus\tdescription\n"
-    repo.write({f"{FOLDER}/results.tsv": header + "0\t5\t6\t83%\tbaseline\ta\n1\t6\t6\t100%\tkeep\tb\n"})
+    repo.write(
+        {f"{FOLDER}/results.tsv": header + "0\t5\t6\t83%\tbaseline\ta\n1\t6\t6\t100%\tkeep\tb\n"}
+    )
     assert [(r["skill"], r["subject"], r["commit"]) for r in rounds(repo)] == [(FOLDER, "b", None)]
 
 
@@ -156,7 +167,7 @@ def test_bad_files_are_named_and_hide_nothing(repo, run):
         ".skillreview/rounds/r12345.json": '{"format": 99}',
     }
     repo.commit("Break things", files)
-    result = run("rounds", repo).ok
+    result = run("rounds", repo).ok()
     assert result["rounds"][0]["advice"] == "keep"
     assert [(problem["file"], problem["line"]) for problem in result["problems"]] == [
         (".skillreview/rounds/r12345.json", None),
@@ -168,7 +179,7 @@ def test_bad_files_are_named_and_hide_nothing(repo, run):
 
 
 def test_a_lost_mirror_is_rebuilt(repo, run, rounds, home):
-    run("keep", repo, repo.round(3)).ok
+    run("keep", repo, repo.round(3)).ok()
     repo.round(9)
     repo.git("revert", "--no-edit", repo.round(15))
     before = rounds(repo)
@@ -199,3 +210,21 @@ def test_commit_text_cannot_drive_the_terminal(repo, run):
     text = run("rounds", repo, as_json=False).text
     assert "hello" in text
     assert "\x1b" not in text
+
+
+def test_a_partial_clone_is_told_how_to_become_whole(repo, run, rounds, clone):
+    repo.round(3)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    partial = clone(repo, "--filter=blob:none")
+    run("rounds", partial).fails(2, "partial clone", "git fetch --refetch --no-filter")
+    partial.git("fetch", "--refetch", "--no-filter")
+    assert len(rounds(partial)) == 1
+
+
+def test_a_log_that_grows_reads_like_one_read_whole(repo, run, clone):
+    first, second = repo.round(3), repo.round(9)
+    rows = [log_row(first[:7]), log_row("HEAD"), log_row("HEAD"), log_row(second[:7]), "bad\trow\n"]
+    rows.append(log_row(first[:7], "2-1 worse"))
+    for count in range(len(rows) + 1):
+        repo.commit("Log", {"results.tsv": log(*rows[:count])})
+        assert run("rounds", repo).ok() == run("rounds", clone(repo)).ok()

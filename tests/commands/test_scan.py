@@ -12,7 +12,7 @@ def folder(tmp_path):
 
 
 def test_the_documented_keys(folder, run):
-    result = run("scan", folder).ok
+    result = run("scan", folder).ok()
     (skill,) = result["skills"]
     assert (skill["path"], skill["name"], result["problems"]) == (FOLDER, "dates", [])
     assert list(skill["scores"]) == list("123456789")
@@ -26,16 +26,23 @@ def test_skills_are_found_wherever_they_are_and_counted_once(folder, run):
     folder.write(dict.fromkeys([*paths, "node_modules/x/SKILL.md"], skill_text()))
     (folder.path / "alias").symlink_to(folder.path / FOLDER)
     (folder.path / "skills/loop").symlink_to("..")
-    result = run("scan", folder).ok
-    assert {skill["path"] for skill in result["skills"]} == {".", ".claude/skills/a", FOLDER, f"{FOLDER}/内"}
+    result = run("scan", folder).ok()
+    assert {skill["path"] for skill in result["skills"]} == {
+        ".",
+        ".claude/skills/a",
+        FOLDER,
+        f"{FOLDER}/内",
+    }
     assert result["problems"] == []
 
 
 def test_bad_files_are_problems_and_links_are_not_followed(folder, run, tmp_path):
     (tmp_path / "outside.md").write_text(skill_text("secret"))
-    folder.write({"gbk/SKILL.md": "a\n名".encode("gbk"), "huge/SKILL.md": "x" * 3_000_000, "out/x": ""})
+    folder.write(
+        {"gbk/SKILL.md": "a\n名".encode("gbk"), "huge/SKILL.md": "x" * 3_000_000, "out/x": ""}
+    )
     (folder.path / "out/SKILL.md").symlink_to(tmp_path / "outside.md")
-    result = run("scan", folder).ok
+    result = run("scan", folder).ok()
     assert [skill["name"] for skill in result["skills"]] == ["dates"]
     problems = {problem["file"]: problem for problem in result["problems"]}
     assert problems["gbk/SKILL.md"]["line"] == 2
@@ -45,7 +52,7 @@ def test_bad_files_are_problems_and_links_are_not_followed(folder, run, tmp_path
 
 def test_a_second_scan_sees_each_kind_of_edit(folder, run):
     def resources():
-        return run("scan", folder).ok["skills"][0]["scores"]["6"]
+        return run("scan", folder).ok()["skills"][0]["scores"]["6"]
 
     assert resources() == 10
     folder.write({SKILL: skill_text() + "See references/a.md.\n"})
@@ -55,11 +62,13 @@ def test_a_second_scan_sees_each_kind_of_edit(folder, run):
 
 
 def test_many_processes_give_the_same_result(folder, run, monkeypatch, tmp_path):
-    folder.write({f"more/s{n}/SKILL.md": skill_text(f"s{n}") + "Never guess.\n" * n for n in range(5)})
-    alone = run("scan", folder).ok
+    folder.write(
+        {f"more/s{n}/SKILL.md": skill_text(f"s{n}") + "Never guess.\n" * n for n in range(5)}
+    )
+    alone = run("scan", folder).ok()
     monkeypatch.setenv("SKILLREVIEW_HOME", str(tmp_path / "cold"))
     monkeypatch.setattr(scan, "SKILLS_WORTH_MORE_PROCESSES", 2)
-    assert run("scan", folder).ok == alone
+    assert run("scan", folder).ok() == alone
 
 
 def test_fail_under_never_passes_on_what_it_could_not_score(folder, run):

@@ -16,10 +16,10 @@ def submit(repo, run, tmp_path):
 
 def test_nothing_reaches_the_branch_before_a_decision(repo, run, rounds, submit, clone):
     head, text = repo.head, repo.edited(3, "New.")
-    round = submit(text, "--problem", "Leap years fail", "--dimension", "3").ok
+    round = submit(text, "--problem", "Leap years fail", "--dimension", "3").ok()
     assert (round["state"], round["dimensions"], repo.head) == ("review", [3], head)
-    assert submit(text).ok["id"] == round["id"]
-    kept = run("keep", repo, round["commit"]).ok
+    assert submit(text).ok()["id"] == round["id"]
+    kept = run("keep", repo, round["commit"]).ok()
     assert (kept["id"], kept["commit"]) == (round["id"], round["commit"])
     assert repo.subjects_since(head) == ["Leap years fail", "Release dates 1.0.1"]
     assert repo.read(SKILL) == text.replace("1.0.0", "1.0.1")
@@ -28,43 +28,52 @@ def test_nothing_reaches_the_branch_before_a_decision(repo, run, rounds, submit,
 
 def test_revert_puts_the_round_and_its_undoing_on_record(repo, run, rounds, submit):
     head = repo.head
-    round = run("revert", repo, submit(repo.edited(3, "New.")).ok["id"]).ok
+    round = run("revert", repo, submit(repo.edited(3, "New.")).ok()["id"]).ok()
     assert repo.subjects_since(head)[:2] == ["Update dates", 'Revert "Update dates"']
     assert f"This reverts commit {round['commit']}." in repo.git("log", "-1", "HEAD~1")
     assert (repo.read(SKILL), rounds(repo)) == (skill_text(), [round])
-    assert submit(repo.edited(3, "New.")).ok["id"] != round["id"]
+    assert submit(repo.edited(3, "New.")).ok()["id"] != round["id"]
 
 
 def test_bookkeeping_and_other_commits_leave_it_valid(repo, run, submit):
-    round = submit(repo.edited(3, "New.")).ok
-    repo.commit("Bump", {SKILL: skill_text(version="2.0.0"), CHANGELOG: "## 2.0.0\n", "README.md": "x"})
-    kept = run("keep", repo, round["id"]).ok
+    round = submit(repo.edited(3, "New.")).ok()
+    repo.commit(
+        "Bump", {SKILL: skill_text(version="2.0.0"), CHANGELOG: "## 2.0.0\n", "README.md": "x"}
+    )
+    kept = run("keep", repo, round["id"]).ok()
     assert kept["commit"] == repo.git("rev-parse", "HEAD~1") != round["commit"]
     assert repo.read(SKILL) == skill_text(version="2.0.1").replace("Step 3 does its part.", "New.")
 
 
 def test_keeping_one_makes_its_rival_stale(repo, run, submit):
-    first, second = submit(repo.edited(3, "A.")).ok, submit(repo.edited(15, "B.")).ok
-    run("keep", repo, first["id"]).ok
+    first, second = submit(repo.edited(3, "A.")).ok(), submit(repo.edited(15, "B.")).ok()
+    run("keep", repo, first["id"]).ok()
     run("keep", repo, second["id"]).fails(1, "stale")
 
 
 def test_an_old_copy_does_not_set_the_version_back_or_change_line_ends(repo, run, submit):
     old_copy = "\ufeff" + repo.edited(3, "New.").replace("\n", "\r\n")
     repo.commit("Bump", {SKILL: skill_text(version="2.0.0")})
-    run("keep", repo, submit(old_copy).ok["id"]).ok
+    run("keep", repo, submit(old_copy).ok()["id"]).ok()
     assert repo.read(SKILL) == skill_text(version="2.0.1").replace("Step 3 does its part.", "New.")
 
 
 def test_a_folder_replaces_all_but_bookkeeping_nested_skills_and_ignored_files(repo, run, tmp_path):
     inner = f"{FOLDER}/inner/SKILL.md"
-    repo.commit("More", {CHANGELOG: "# Ours\n", f"{FOLDER}/old.md": "x", inner: "x", ".gitignore": ".env\n"})
+    repo.commit(
+        "More", {CHANGELOG: "# Ours\n", f"{FOLDER}/old.md": "x", inner: "x", ".gitignore": ".env\n"}
+    )
     folder = tmp_path / "new"
     (folder / "references").mkdir(parents=True)
-    files = {"SKILL.md": skill_text(), "CHANGELOG.md": "# Theirs\n", "references/新.md": "y", ".env": "KEY=1"}
+    files = {
+        "SKILL.md": skill_text(),
+        "CHANGELOG.md": "# Theirs\n",
+        "references/新.md": "y",
+        ".env": "KEY=1",
+    }
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
-    run("keep", repo, run("submit", repo, FOLDER + "/", "--from", folder).ok["id"]).ok
+    run("keep", repo, run("submit", repo, FOLDER + "/", "--from", folder).ok()["id"]).ok()
     assert repo.git("show", "--name-status", "--format=", "HEAD~1").split("\n") == [
         f"D\t{FOLDER}/old.md",
         f"A\t{FOLDER}/references/新.md",
@@ -72,9 +81,9 @@ def test_a_folder_replaces_all_but_bookkeeping_nested_skills_and_ignored_files(r
 
 
 def test_it_outlives_the_mirror(repo, run, submit, home):
-    round = submit(repo.edited(3, "New.")).ok
+    round = submit(repo.edited(3, "New.")).ok()
     shutil.rmtree(home / "mirrors")
-    assert run("keep", repo, round["id"]).ok["commit"] == round["commit"]
+    assert run("keep", repo, round["id"]).ok()["commit"] == round["commit"]
     assert "New." in repo.read(SKILL)
 
 

@@ -57,7 +57,9 @@ def test_a_note_with_no_release_goes_under_unreleased(marked):
     assert add_notes(before, None, ["Note"], DAY) == after
 
 
-lines = st.sampled_from([line for style in STYLES for line in sides(style)[0].split("\n")]) | st.text("#|-*[]` 1.v\r", max_size=12)
+lines = st.sampled_from(
+    [line for style in STYLES for line in sides(style)[0].split("\n")]
+) | st.text("#|-*[]` 1.v\r", max_size=12)
 
 
 @given(st.lists(lines), st.sampled_from([None, NEXT, Version(1, 2, 3)]), st.text(max_size=30))

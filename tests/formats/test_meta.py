@@ -8,13 +8,25 @@ from skillreview.formats import meta
 from skillreview.messages import Unreadable
 
 texts = st.text('a中"\\{},: \n', max_size=6)
-values = st.recursive(st.none() | st.integers() | texts, lambda v: st.lists(v, max_size=2) | st.dictionaries(texts, v, max_size=2), max_leaves=4)
+values = st.recursive(
+    st.none() | st.integers() | texts,
+    lambda v: st.lists(v, max_size=2) | st.dictionaries(texts, v, max_size=2),
+    max_leaves=4,
+)
 
 
-@given(st.dictionaries(texts, values, min_size=1), values, st.sampled_from([None, 2, 4, "\t"]), st.sampled_from(["\n", "\r\n"]), st.data())
+@given(
+    st.dictionaries(texts, values, min_size=1),
+    values,
+    st.sampled_from([None, 2, 4, "\t"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.data(),
+)
 def test_an_edit_is_what_the_files_own_writer_would_give(data, value, indent, line_end, draw):
     def saved(content):
-        return "\ufeff" + json.dumps(content, indent=indent, ensure_ascii=False).replace("\n", line_end)
+        return "\ufeff" + json.dumps(content, indent=indent, ensure_ascii=False).replace(
+            "\n", line_end
+        )
 
     key = draw.draw(st.sampled_from([*data, "version"]))
     assert meta.update(saved(data), {key: value}) == saved(data | {key: value})
@@ -30,7 +42,9 @@ def test_an_empty_file_is_filled(text):
     assert json.loads(meta.update(text, {"a": 1})) == {"a": 1}
 
 
-@pytest.mark.parametrize("text", ["{", "[1]", "[" * 100_000, '{"a": ' + "9" * 5000 + "}"], ids=range(4))
+@pytest.mark.parametrize(
+    "text", ["{", "[1]", "[" * 100_000, '{"a": ' + "9" * 5000 + "}"], ids=range(4)
+)
 def test_broken_json_is_unreadable(text):
     with pytest.raises(Unreadable):
         meta.read(text)

@@ -16,11 +16,26 @@ def tsv(*lines):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (tsv("eval_id|pass|date|version|eval_mode|severity|reviewer|notes", "a|✅||||high||"), ("eval", "pass")),
-        (tsv("date|skill|version|eval_id|eval_type|pass|grader_mode|notes|reviewer", "|s||a||No|||"), ("eval", "fail")),
+        (
+            tsv("eval_id|pass|date|version|eval_mode|severity|reviewer|notes", "a|✅||||high||"),
+            ("eval", "pass"),
+        ),
+        (
+            tsv(
+                "date|skill|version|eval_id|eval_type|pass|grader_mode|notes|reviewer",
+                "|s||a||No|||",
+            ),
+            ("eval", "fail"),
+        ),
         (tsv("prompt_id|pass|date|model_or_reviewer|notes", "1|Pending|||"), ("eval", "pending")),
-        (tsv("skill|scenario_id|query|expected_count|status|note", "s|1|q|4|PASS|"), ("eval", "pass")),
-        (tsv("experiment|score|max_score|pass_rate|status|description", "1|5|6|83%|keep|d"), ("round", "keep")),
+        (
+            tsv("skill|scenario_id|query|expected_count|status|note", "s|1|q|4|PASS|"),
+            ("eval", "pass"),
+        ),
+        (
+            tsv("experiment|score|max_score|pass_rate|status|description", "1|5|6|83%|keep|d"),
+            ("round", "keep"),
+        ),
         (log(log_row("abc1234", status="baseline-r2")), ("score", "baseline-r2")),
         (log(log_row("abc1234", status="round1")).replace("note", "code"), ("round", "round1")),
     ],
@@ -35,9 +50,13 @@ def test_the_header_chooses_the_reader(text, expected):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "# comment\n\nMy results\n" + text.replace("\n", "\n\t\t\n"),
-        lambda text: text.replace("timestamp\tcommit", "Timestamp\t Commit").replace("new_score", "New Score"),
+        lambda text: text.replace("timestamp\tcommit", "Timestamp\t Commit").replace(
+            "new_score", "New Score"
+        ),
         lambda text: text.replace("\n", "\t\t\n").rstrip(),
-        lambda text: "\n".join("\t".join(f'"{c}"' for c in line.split("\t")) for line in text.splitlines()),
+        lambda text: "\n".join(
+            "\t".join(f'"{c}"' for c in line.split("\t")) for line in text.splitlines()
+        ),
         lambda text: text.replace("2026-06-01T10:00", "2026/6/1 10:00"),
     ],
 )
@@ -121,7 +140,10 @@ def test_tallies(text, expected):
     assert log_cells.tally(text) == expected
 
 
-@pytest.mark.parametrize("cell", ["2026-06-01T02:00", "2026-06-01T02:00:00Z", "2026-06-01T10:00+0800", "2026-06-01 10:00+08:00"])
+@pytest.mark.parametrize(
+    "cell",
+    ["2026-06-01T02:00", "2026-06-01T02:00:00Z", "2026-06-01T10:00+0800", "2026-06-01 10:00+08:00"],
+)
 def test_times(cell):
     assert log_cells.time(cell) == datetime(2026, 6, 1, 2, tzinfo=UTC)
 

@@ -26,7 +26,10 @@ def rules(text, dimension, **options):
         (3, "On a timeout, retry once and then stop."),
         (3, "如果文件不存在，停止并提示用户。"),
         (3, "下载失败时重试两次，然后报告。"),
-        (3, "## Troubleshooting\n\n| Symptom | Action |\n|---|---|\n| 401 from the API | Sign in again |"),
+        (
+            3,
+            "## Troubleshooting\n\n| Symptom | Action |\n|---|---|\n| 401 from the API | Sign in again |",
+        ),
         (4, "🔴 CHECKPOINT: show the plan and wait for approval."),
         (4, "**STOP** and ask the user before deleting."),
         (4, "## 🔴 检查点\n\n展示方案，等待用户确认。"),
@@ -45,7 +48,9 @@ def test_a_real_addition_raises_its_dimension(dimension, addition):
 
 def test_a_marker_raises_an_existing_stop():
     plain = "3. Get the user's approval, then send it."
-    assert assessed(BASE + plain.replace("3.", "3. 🔴")).scores[4] > assessed(BASE + plain).scores[4]
+    assert (
+        assessed(BASE + plain.replace("3.", "3. 🔴")).scores[4] > assessed(BASE + plain).scores[4]
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,11 @@ def test_the_fixed_deductions():
 
 
 @pytest.mark.parametrize(
-    "hedges", [["建议先备份。", "可以考虑压缩。", "篇幅视情况而定。"], ["Consider using a cache.", "Retry as needed.", "You might stop."]]
+    "hedges",
+    [
+        ["建议先备份。", "可以考虑压缩。", "篇幅视情况而定。"],
+        ["Consider using a cache.", "Retry as needed.", "You might stop."],
+    ],
 )
 def test_hedges_cost_from_the_third_on_each_with_its_line(hedges):
     base = BASE + "Example: `a` `b` `c` as a table.\n"
@@ -108,16 +117,25 @@ def test_what_is_not_a_hedge(text):
 @pytest.mark.parametrize(
     ("frontmatter", "expected"),
     [
-        ("name: dates\ndescription: >\n  Reads dates in any format.\n  ---\n  Use when they differ.", []),
+        (
+            "name: dates\ndescription: >\n  Reads dates in any format.\n  ---\n  Use when they differ.",
+            [],
+        ),
         ("name: dates\ndescription: 当用户需要统一日期格式时使用。" + "字" * 1000, []),
         ("name: dates\ndescription: Use when asked. " + "x" * 1010, ["description-too-long"]),
         ("name: dates\ndescription: Use when: dates come in many formats", ["frontmatter-invalid"]),
-        ("name: dates\ndescription: Reads dates in any format at all.", ["description-without-when"]),
+        (
+            "name: dates\ndescription: Reads dates in any format at all.",
+            ["description-without-when"],
+        ),
         ("name: my--dates", ["name-invalid", "description-missing"]),
         ("name: Dates", ["name-invalid", "description-missing"]),
         ("name: 日期", ["name-differs-from-folder", "description-missing"]),
         ("name: [a]\ndescription: {a: b}", ["name-missing", "description-missing"]),
-        ("name: dates\nx: " + "[" * 50_000, ["frontmatter-invalid", "description-missing", "frontmatter-extra-fields"]),
+        (
+            "name: dates\nx: " + "[" * 50_000,
+            ["frontmatter-invalid", "description-missing", "frontmatter-extra-fields"],
+        ),
     ],
     ids=range(10),
 )
@@ -180,11 +198,29 @@ def test_a_skill_named_for_one_runtime_is_exempt():
 
 
 pieces = st.sampled_from(
-    ["---", "name: a", "# T", "## Do not", "1. a", "2. 建议 b", "```", "| a |", "|---|", "Never:", "🔴 STOP ask", "İ", "[a](b/c.md)", "", "if it fails →"]
+    [
+        "---",
+        "name: a",
+        "# T",
+        "## Do not",
+        "1. a",
+        "2. 建议 b",
+        "```",
+        "| a |",
+        "|---|",
+        "Never:",
+        "🔴 STOP ask",
+        "İ",
+        "[a](b/c.md)",
+        "",
+        "if it fails →",
+    ]
 )
 
 
-@given(st.lists(pieces | st.text(max_size=10).filter(lambda t: "\r" not in t and "\ufeff" not in t)))
+@given(
+    st.lists(pieces | st.text(max_size=10).filter(lambda t: "\r" not in t and "\ufeff" not in t))
+)
 def test_any_text_scores_within_bounds_however_it_was_saved(lines):
     text = "\n".join(lines)
     found = assessed(text)

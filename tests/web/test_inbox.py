@@ -19,7 +19,13 @@ def test_filters_and_search(site, repo):
     first = repo.round(3, "optimize dates: 闰年")
     repo.round(9, "100% sure")
     repo.write({"results.tsv": log(log_row(first[:7], "3-0 worse"))})
-    for query in ({"q": "闰年"}, {"q": first[:7]}, {"advice": "revert"}, {"source": "optimiser"}, {"dimension": "3"}):
+    for query in (
+        {"q": "闰年"},
+        {"q": first[:7]},
+        {"advice": "revert"},
+        {"source": "optimiser"},
+        {"dimension": "3"},
+    ):
         assert listed(site, **query) == ["optimize dates: 闰年"]
     assert listed(site, q="%") == listed(site, advice="none") == ["100% sure"]
     assert len(listed(site, q="DATES", view="nonsense", page="x")) == 2
@@ -85,7 +91,9 @@ def test_a_merge_that_conflicts_writes_nothing(site, repo):
     site.land("decide/", round=site.key(repo.round(3)), verdict="keep")
     repo.git("switch", "-q", "main")
     head = repo.commit("Rival", {SKILL: repo.edited(3, "Other.")})
-    assert f"conflict in {SKILL}" in site.land("merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT))
+    assert f"conflict in {SKILL}" in site.land(
+        "merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT)
+    )
     assert (repo.head, repo.status) == (head, "")
 
 
@@ -121,7 +129,9 @@ def test_a_repository_that_has_gone_says_so(site, repo):
 
 def test_adding_and_removing_a_repository(site, repo, clone, tmp_path):
     assert "not a git repository" in site.client.post("/add/", {"path": tmp_path}).text
-    assert "Reading clone-0" in site.client.post("/add/", {"path": clone(repo).path}, follow=True).text
+    assert (
+        "Reading clone-0" in site.client.post("/add/", {"path": clone(repo).path}, follow=True).text
+    )
     site.post("settings/remove/")
     assert site.client.get(site.root).status_code == 404
     assert repo.read(SKILL) == skill_text()

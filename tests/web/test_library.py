@@ -9,7 +9,11 @@ BRANCH = "If the file is missing, stop and ask for it.\n"
 def series(site):
     site.work()
     figure = go.Figure(site.get(site.skill).context["figure"])
-    return {trace.name: dict(zip(range(1, 10), trace.r, strict=False)) for trace in figure.data if trace.name}
+    return {
+        trace.name: dict(zip(range(1, 10), trace.r, strict=False))
+        for trace in figure.data
+        if trace.name
+    }
 
 
 def test_weakest_first_and_the_unreadable_named_and_last(site, repo):
@@ -19,16 +23,22 @@ def test_weakest_first_and_the_unreadable_named_and_last(site, repo):
     rows = [(s.path, s.runtime_ties, waiting) for s, waiting in response.context["rows"]]
     assert rows == [("b", 1, 0), ("skills/dates", 0, 1), ("a", None, 0)]
     unreadable = response.context["rows"][2][0]
-    for page in (response.text, site.text("library/problems/"), site.text(f"skills/{unreadable.pk}/")):
+    for page in (
+        response.text,
+        site.text("library/problems/"),
+        site.text(f"skills/{unreadable.pk}/"),
+    ):
         assert "a/SKILL.md:1" in page
         assert "not UTF-8" in page
 
 
 def test_the_page_and_the_scan_agree(site, repo, run):
-    (scanned,) = run("scan", repo).ok["skills"]
+    (scanned,) = run("scan", repo).ok()["skills"]
     context = site.get(site.skill).context
     assert context["total"].points == scanned["total"] == site.repository.skills.get().total
-    assert [row.dimension for row in context["standings"]] == [g["dimension"] for g in scanned["gaps"]] + [8]
+    assert [row.dimension for row in context["standings"]] == [
+        g["dimension"] for g in scanned["gaps"]
+    ] + [8]
 
 
 def test_with_no_round_there_is_no_baseline_and_dimension_8_is_a_hole(site):
@@ -49,7 +59,9 @@ def test_the_baseline_is_before_the_first_round_unless_pinned(site, repo):
 @pytest.mark.parametrize(("dry", "is_marked"), [(4, True), (3, False)])
 def test_over_30_percent_dry_runs_is_unreliable(site, repo, dry, is_marked):
     modes = ["dry_run"] * dry + ["full_test"] * (10 - dry)
-    repo.write({"results.tsv": log(*(log_row("HEAD", "70", status="baseline", mode=m) for m in modes))})
+    repo.write(
+        {"results.tsv": log(*(log_row("HEAD", "70", status="baseline", mode=m) for m in modes))}
+    )
     site.work()
     page = site.text(site.skill, tab="history")
     assert ("unreliable" in page) == is_marked

@@ -20,7 +20,13 @@ def test_it_shows_every_changed_file_against_the_commits_parent(site, repo):
     key = site.key(repo.commit("edit\n\nWhy it matters.\n\nSigned-off-by: Agent", files))
     site.key(repo.round(15))
     page = site.text(f"rounds/{key}/")
-    for expected in ("<del>part</del>", "<ins>best</ins>", "references/a/b.md", "binary file", "Any new failure"):
+    for expected in (
+        "<del>part</del>",
+        "<ins>best</ins>",
+        "references/a/b.md",
+        "binary file",
+        "Any new failure",
+    ):
         assert expected in page
     for expected in ("Why it matters.", "files outside this skill", "1 later round", "No advice"):
         assert expected in page
@@ -45,7 +51,9 @@ def test_reviewed_text_is_shown_as_typed(site, repo):
     repo.write({"results.tsv": log(log_row(commit[:7], note=MARKUP, status=MARKUP))})
     round = f"rounds/{site.key(commit)}/"
     skill = f"skills/{site.repository.skills.get().pk}/"
-    pages = [site.text(path) for path in ("", "library/", round, round + "rendered/", round + "writes/")]
+    pages = [
+        site.text(path) for path in ("", "library/", round, round + "rendered/", round + "writes/")
+    ]
     pages += [site.text(skill, tab=tab) for tab in ("findings", "rendered", "source", "history")]
     for page in pages:
         assert "&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;{{ 7|add:7 }}" in page
@@ -84,7 +92,10 @@ def test_a_second_tab_is_told_who_was_first(site, repo, has_landed):
     site.post("decide/", round=key, verdict="keep")
     if has_landed:
         site.work()
-    assert "Reviewer was first" in site.post("decide/", round=key, verdict="revert", seen_at=drawn).text
+    assert (
+        "Reviewer was first"
+        in site.post("decide/", round=key, verdict="revert", seen_at=drawn).text
+    )
     site.work()
     assert "improved" in repo.read(SKILL)
 
@@ -112,7 +123,12 @@ def test_decided_rounds_open_by_url_and_step_to_each_other(site, repo):
 @pytest.fixture
 def conflict(site, repo):
     repo.commit("CRLF", {SKILL: skill_text().replace("\n", "\r\n")})
-    text = repo.read(SKILL).replace("Step 3 does", "Step 3 A").replace("Step 9 does", "Step 9 A").replace("Step 15 does", "Step 15 A")
+    text = (
+        repo.read(SKILL)
+        .replace("Step 3 does", "Step 3 A")
+        .replace("Step 9 does", "Step 9 A")
+        .replace("Step 15 does", "Step 15 A")
+    )
     key = site.key(repo.commit("round", {SKILL: text}))
     site.key(repo.commit("later", {SKILL: text.replace("3 A", "3 B").replace("15 A", "15 B")}))
     path = f"rounds/{key}/conflict/"
@@ -120,12 +136,26 @@ def conflict(site, repo):
 
 
 @pytest.mark.parametrize(
-    ("choice", "line"), [("original", "Step 15 does its part."), ("current", "Step 15 B its part."), ("edited", "自己\r\n写")]
+    ("choice", "line"),
+    [
+        ("original", "Step 15 does its part."),
+        ("current", "Step 15 B its part."),
+        ("edited", "自己\r\n写"),
+    ],
 )
 def test_each_hunk_is_chosen_or_edited(site, repo, conflict, choice, line):
     path, (first, second) = conflict
-    site.land(path, **{f"choice-{first}": "original", f"choice-{second}": choice, f"text-{second}": "自己\r\n写"})
-    assert repo.read(SKILL) == skill_text().replace("\n", "\r\n").replace("Step 15 does its part.", line)
+    site.land(
+        path,
+        **{
+            f"choice-{first}": "original",
+            f"choice-{second}": choice,
+            f"text-{second}": "自己\r\n写",
+        },
+    )
+    assert repo.read(SKILL) == skill_text().replace("\n", "\r\n").replace(
+        "Step 15 does its part.", line
+    )
 
 
 def test_answers_do_not_apply_to_text_that_changed_since(site, repo, conflict):

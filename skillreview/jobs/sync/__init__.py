@@ -24,9 +24,11 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
             seen = observe(repository)
             if seen.fingerprint != repository.fingerprint or not repository.mirror.exists():
                 _index(repository, seen, _reporter(repository, progress))
-        except UserError as error:
-            if repository.error != list(error.message) or repository.progress:
-                repository.update(error=error.message, progress=None)
+        except Exception as error:
+            unexpected = say("The repository could not be read: %(cause)s", cause=repr(error))
+            message = error.message if isinstance(error, UserError) else unexpected
+            if repository.error != list(message) or repository.progress:
+                repository.update(error=message, progress=None)
                 repository.announce_change()
             raise
         if repository.error:
@@ -36,7 +38,8 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
 
 def _index(repository: Repository, seen: Observation, progress: Progress) -> None:
     progress(say("Copying the repository"), 0, 1)
-    mirror_was_lost = not repository.mirror.exists()
+    if mirror_was_lost := not repository.mirror.exists():
+        repository.user_repository.check_complete()
     all_tips = repository.mirror.update(repository.user_repository.path, seen.branches)
     with repository.mirror.objects() as objects:
         run = SyncRun(repository, objects, seen, all_tips, progress)

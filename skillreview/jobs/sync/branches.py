@@ -6,6 +6,7 @@ from skillreview.jobs.sync.commits import LONGEST_PROBLEM, from_commit
 from skillreview.jobs.sync.run import SyncRun, round_key
 from skillreview.library.history import Edit, HistoryReader
 from skillreview.models import Origin, Source
+from skillreview.models.repository import base_branch
 from skillreview.vcs.objects import Commit
 
 
@@ -20,11 +21,12 @@ class BranchEdit(NamedTuple):
 def read(run: SyncRun) -> list[BranchEdit]:
     found = []
     for branch, tip in run.opened.items():
-        base = run.mirror.merge_base(run.tip, tip)
+        other = run.all_tips[base_branch(branch, run.branch, run.all_tips) or branch]
+        base = run.mirror.merge_base(other, tip)
         if base is None or base == tip:
             continue
         reader = HistoryReader(run.mirror, run.objects, [*run.skill_ids, *run.present])
-        for commit, changes in run.mirror.changes(run.mirror.commits([tip], [run.tip])):
+        for commit, changes in run.mirror.changes(run.mirror.commits([tip], [other])):
             reader.read(commit, changes)
         for edit in reader.edits(base, tip, run.mirror.compare(base, tip)):
             folders = (edit.folder, edit.folder_before)

@@ -81,9 +81,9 @@ def _store_rounds(run: SyncRun, found: NewCommits) -> None:
         round = from_commit(run, commit, edit, round_key(commit.id, edit.folder))
         round.position = found.positions[commit.id]
         run.touched_skills.add(round.skill_id)
-        if old := left_by_place.get((commit.id, edit.folder)) or left_by_key.get(round.key):
+        if returned := left_by_place.get((commit.id, edit.folder)) or left_by_key.get(round.key):
             place = {"commit": round.commit, "base": round.base, "position": round.position}
-            left.filter(pk=old.pk).update(is_current=True, **place)
+            left.filter(pk=returned.pk).update(is_current=True, **place)
             continue
         if twin := left_by_edit.get((round.skill_id, round.edit)):  # rebased
             round.is_dismissed, round.first_commit = twin.is_dismissed, twin.first_commit

@@ -1,7 +1,8 @@
 """Finds results logs wherever optimisers leave them, and reads their rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
 from typing import NamedTuple
 
 from skillreview import limits
@@ -10,6 +11,7 @@ from skillreview.formats.results_log import Kind, Row
 from skillreview.formats.text import decode, printable
 from skillreview.jobs.sync.run import SyncRun
 from skillreview.library.disk import read_file
+from skillreview.library.snapshot import digest
 from skillreview.messages import Problem, Unreadable, say
 
 MOST_FAULTS_LISTED = 50
@@ -24,7 +26,7 @@ class LoggedRow(NamedTuple):
 def find(
     run: SyncRun, deleted: dict[str, list[str]], problems: list[Problem]
 ) -> dict[str, list[bytes]]:
-    """Each log's versions: on the branches, in the checkout, or else the last before its deletion."""
+    """Each log's versions: on the branches, in the checkout, or else from before its deletion."""
     blobs = [
         (path, e.id) for path, e in run.files.items() if e.is_file and layout.is_results_log(path)
     ]
@@ -39,6 +41,7 @@ def find(
     blobs += [(path, blob) for path, (_, blob) in deleted.items() if path not in at_hand]
     versions: dict[str, list[bytes]] = defaultdict(list)
     for path, blob in [*dict.fromkeys(blobs), *((path, "") for path in run.seen.local_logs)]:
+        known = versions[printable(path)]
         try:
             local = run.repository.user_repository.path / path
             data = (
@@ -50,19 +53,48 @@ def find(
             problems.append(error.problem(path))
             continue
         # Logs grow at the end, so the longer version nearly always holds the shorter.
-        known = versions[printable(path)]
         if not any(version.startswith(data) for version in known):
             known[:] = [*(version for version in known if not data.startswith(version)), data]
     return versions
 
 
-def rows(versions: dict[str, list[bytes]], problems: list[Problem]) -> Iterator[LoggedRow]:
+def stamps(versions: dict[str, list[bytes]]) -> dict[str, list[str]]:
+    return {path: [_stamp(data) for data in each] for path, each in versions.items()}
+
+
+def _stamp(data: bytes) -> str:
+    return f"{len(data)} {sha256(data).hexdigest()}"
+
+
+def appended_rows(
+    versions: dict[str, list[bytes]], before: dict[str, list[str]]
+) -> list[LoggedRow] | None:
+    """The rows added since the stamps were taken, or None if anything else has changed."""
+    now = stamps(versions)
+    if now.keys() != before.keys():
+        return None
+    known_lines = {}
+    for path in (path for path in now if now[path] != before[path]):
+        if not len(now[path]) == len(before[path]) == 1:
+            return None
+        known = versions[path][0][: int(before[path][0].split()[0])]
+        if _stamp(known) != before[path][0] or not known.endswith(b"\n"):
+            return None
+        known_lines[path] = known.count(b"\n")
+    problems: list[Problem] = []
+    found = list(rows({path: versions[path] for path in known_lines}, problems, known_lines))
+    return None if problems else found
+
+
+def rows(
+    versions: dict[str, list[bytes]], problems: list[Problem], known_lines: Mapping[str, int] = {}
+) -> Iterator[LoggedRow]:
     seen: set[str] = set()
     for path in sorted(versions):
         faults: dict[tuple[int | None, str], Unreadable] = {}
         for data in versions[path]:
             try:
-                log = results_log.read(decode(data).replace("\0", ""))
+                log = results_log.read(decode(data).replace("\0", ""), known_lines.get(path, 0))
             except Unreadable as error:
                 log = results_log.Log([], [error])
             faults |= {(fault.line, str(fault)): fault for fault in log.faults}
@@ -80,7 +112,7 @@ def rows(versions: dict[str, list[bytes]], problems: list[Problem]) -> Iterator[
                 )
                 text = "\t".join(cells) + f"\t{row.new_score}\t{row.tally}"
                 repeats[text] += 1
-                if (identity := f"{text}\t{repeats[text]}") not in seen:
+                if (identity := digest(text, str(repeats[text]))[:24]) not in seen:
                     seen.add(identity)
                     yield LoggedRow(path, row, identity)
         problems += [fault.problem(path) for fault in list(faults.values())[:MOST_FAULTS_LISTED]]

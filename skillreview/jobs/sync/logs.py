@@ -2,8 +2,10 @@
 
 import posixpath
 from collections import defaultdict
-from hashlib import sha256
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from django.db.models import Q
 
 from skillreview.formats import layout, log_cells
 from skillreview.formats.log_cells import Dimension
@@ -16,6 +18,7 @@ from skillreview.jobs.sync.run import SyncRun, batches, round_key
 from skillreview.library.snapshot import digest
 from skillreview.messages import Problem
 from skillreview.models import LogRow, Origin, Round, Source, State
+from skillreview.models.round import BATCH
 
 SHORTEST_HASH = 6
 LONGEST_TITLE = 160
@@ -42,14 +45,32 @@ def store(run: SyncRun, newly_deleted: dict[str, tuple[str, str]]) -> None:
     deleted = {path: last for path, last in deleted.items() if run.objects.has_commit(last[0])}
     problems: list[Problem] = []
     versions = log_files.find(run, deleted, problems)
-    hashes = (f"{path} {sha256(data).hexdigest()}" for path in versions for data in versions[path])
-    logs_digest = digest(*hashes, repr(problems))
-    if logs_digest != repository.logs_digest or run.links_may_differ or _may_name_new_commits(run):
-        matcher = _Matcher(run)
-        links = [link for row in log_files.rows(versions, problems) for link in matcher.links(row)]
-        _store_links(run, {_row_key(link): link for link in links})
+    may_append = not (problems or run.links_may_differ or _may_name_new_commits(run))
+    appended = log_files.appended_rows(versions, repository.log_stamps) if may_append else None
+    if appended is None or not _append(run, appended):
+        links = _links(run, log_files.rows(versions, problems))
+        _store_links(run, links, dict(repository.log_rows.values_list("key", "round__key")))
         run.replace_problems({"logs": problems})
-    repository.update(logs_digest=logs_digest, deleted_logs=deleted)
+    repository.update(log_stamps=log_files.stamps(versions), deleted_logs=deleted)
+
+
+def _append(run: SyncRun, rows: list[LoggedRow]) -> bool:
+    """The quick way, for new rows that have nothing to do with any stored one."""
+    if not rows or len(rows) > BATCH:
+        return not rows
+    links = _links(run, rows)
+    identities, rounds = [row.identity for row in rows], [link.round for link in links.values()]
+    if run.repository.log_rows.filter(
+        Q(identity__in=identities) | Q(round__key__in=rounds)
+    ).exists():
+        return False
+    _store_links(run, links, {})
+    return True
+
+
+def _links(run: SyncRun, rows: Iterable[LoggedRow]) -> dict[str, Link]:
+    matcher = _Matcher(run)
+    return {_row_key(link): link for row in rows for link in matcher.links(row)}
 
 
 def _may_name_new_commits(run: SyncRun) -> bool:
@@ -111,23 +132,26 @@ class _Matcher:
 
 def _row_key(link: Link) -> str:
     logged, row = link.logged, link.logged.row
-    place = f"{logged.file}:{row.line} {link.skill} {link.round} {row.mode} {row.dimensions} {row.old_score}"
+    place = (
+        f"{logged.file}:{row.line} {link.skill} {link.round} {row.mode} {row.dimensions} "
+        f"{row.old_score}"
+    )
     return digest(logged.identity, place)[:24]
 
 
-def _store_links(run: SyncRun, links: dict[str, Link]) -> None:
+def _store_links(run: SyncRun, links: dict[str, Link], stored: dict[str, str]) -> None:
+    """Replaces the stored rows, given with their rounds, by these."""
     repository = run.repository
-    stored = dict(repository.log_rows.values_list("key", "round__key"))
     obsolete = [key for key in stored if key not in links]
     new = {key: link for key, link in links.items() if key not in stored}
     for keys in batches(obsolete):
         repository.log_rows.filter(key__in=keys).delete()
-    affected = {stored[key] for key in obsolete} | {link.round for link in new.values()}
+    affected = [*(stored[key] for key in obsolete), *(link.round for link in new.values())]
     by_round: dict[str, list[Link]] = {key: [] for key in affected if key}
     for link in links.values():
         if link.round in by_round:
             by_round[link.round].append(link)
-    ids = {}
+    ids: dict[str, int] = {}
     for keys in batches(list(by_round)):
         rounds = {round.key: round for round in repository.rounds.filter(key__in=keys)}
         for key in keys:
@@ -189,6 +213,7 @@ def _log_row(run: SyncRun, key: str, link: Link, round: int | None) -> LogRow:
     return LogRow(
         repository_id=run.repository.pk,
         key=key,
+        identity=link.logged.identity,
         skill_id=link.skill,
         round_id=round,
         file=link.logged.file,

@@ -98,4 +98,4 @@ def _is_negated(document: Document, hit: Hit) -> bool:
     # "Never deploy without user approval" is a stop; "proceed without user approval" is not.
     if before.rstrip().endswith("without"):
         return not re.search(r"\b(?:never|not)\b|n't", document.prose[hit.row])
-    return _NEGATED.search(before) is not None
+    return _NEGATED.search(before) is not None or document.prose[hit.row].rstrip().endswith("?")

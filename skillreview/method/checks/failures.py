@@ -14,7 +14,8 @@ _CONDITION = re.compile(
 )
 # "Handle errors appropriately" names neither the failure nor the response.
 _EMPTY_RESPONSE = re.compile(
-    r"handle (?:it|them|errors?|this) (?:appropriately|gracefully|properly)|妥善处理|适当处理|酌情处理"
+    r"handle (?:it|them|errors?|this) (?:appropriately|gracefully|properly)|妥善处理"
+    r"|适当处理|酌情处理"
 )
 SHORTEST_BRANCH_BYTES = 20
 ENOUGH_BRANCHES = 5  # fixed, or cutting a step would raise the score

@@ -12,9 +12,9 @@ from skillreview.method.document import Document
 
 MOST_LISTED = 20
 
-_LINK = re.compile(r"\]\(<?([^()\s<>#?]+)[^()\n]*\)")
+_LINK = re.compile(r"\]\(<?([^()\s<>#?]++)[^()\n]*+\)")
 _BUNDLED = re.compile(
-    r"(?:references?|scripts|assets|templates)/[\w./-]*\w\.[A-Za-z][A-Za-z0-9]{0,9}(?![A-Za-z0-9_*{<-]|\.\w)"
+    r"(?:references?|scripts|assets|templates)/[\w./-]{0,200}\w\.[A-Za-z][A-Za-z0-9]{0,9}(?![A-Za-z0-9_*{<-]|\.\w)"
 )
 _PART_OF_LONGER_PATH = re.compile(r"[A-Za-z0-9_/\\~$>}@-]|\w\.")
 _PLACEHOLDER = re.compile(r"[:{}$*~…%\[]|^/|\.\.\.|xxx|path/to|\byour[-_]")

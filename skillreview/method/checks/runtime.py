@@ -11,7 +11,8 @@ from skillreview.method.rubric import Rubric
 MOST_LISTED = 10
 
 _TIES_BEFORE = re.compile(
-    r"(?:(?<![a-z])(?:in|inside|only for|only in|requires|built for|designed for|skill for) |在 ?|仅限 ?|仅支持 ?|适用于 ?)$"
+    r"(?:(?<![a-z])(?:in|inside|only for|only in|requires|built for|designed for"
+    r"|skill for) |在 ?|仅限 ?|仅支持 ?|适用于 ?)$"
 )
 _TIES_AFTER = re.compile(r"[ -]?(?:skills?\b|only\b|中|里|专用|技能|用户)")
 _SKILLS_FOLDER = re.compile(r"(?:~|\$home|\$\{home\})/\.([a-z]+)/skills/")
@@ -23,7 +24,8 @@ _ALSO_A_PLAIN_WORD = {"cursor", "codex", "copilot", "windsurf", "cline"}
 
 def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
     runtimes, lowered = rubric.phrases["runtime"], text.lower()
-    present = [runtime for runtime in runtimes if runtime in lowered]
+    spaced = _spaced(lowered) if "shields.io" in lowered else lowered
+    present = [runtime for runtime in runtimes if runtime in spaced]
     if not present and "/skills/" not in lowered and "/plugin install" not in lowered:
         return
     name_parts = set(re.split(r"[\W_]+", skill_name.lower()))
@@ -32,7 +34,11 @@ def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
     names = re.compile(
         "|".join(rf"(?<![a-z]){re.escape(r)}(?![a-z])" for r in present) or "$^", re.I
     )
-    lines = list(_instructions(text, names))
+    clues = [*present, "/skills/", "/plugin install", "shields.io"]
+    rows = {
+        row for row, line in enumerate(lowered.split("\n")) if any(map(line.__contains__, clues))
+    }
+    lines = list(_instructions(text, names, rows))
     badges = {
         _family(m[0])
         for _, line in lines
@@ -52,8 +58,8 @@ def _spaced(badge: str) -> str:
     return badge.replace("%20", " ").replace("_", " ")
 
 
-def _instructions(text: str, names: re.Pattern[str]) -> Iterator[tuple[int, str]]:
-    """The lines to check: not trigger words, and not sections marked as for one runtime."""
+def _instructions(text: str, names: re.Pattern[str], rows: set[int]) -> Iterator[tuple[int, str]]:
+    """These rows, less trigger words and sections that are marked as for one runtime."""
     lines = text.split("\n")
     prose = markdown.without_code(lines, markdown.code_blocks(lines))
     block = frontmatter.find_block(text)
@@ -66,7 +72,7 @@ def _instructions(text: str, names: re.Pattern[str]) -> Iterator[tuple[int, str]
             is_marked = _MARKED_SPECIFIC.search(title) or _TRIGGER_WORDS.search(title)
             is_exempt = len(heading[1]) > 1 and (is_marked or names.search(title))
             exempt_level = len(heading[1]) if is_exempt else 0
-        if exempt_level or not line or line.startswith("compatibility:"):
+        if exempt_level or row not in rows or line.startswith("compatibility:"):
             continue
         if row < body_row:
             line = re.sub(r"""["“「][^"”」]{1,60}["”」]""", "", line)
@@ -120,7 +126,8 @@ def _tie(
                 0,
                 say('"%(phrase)s" ties the skill to one agent.', phrase=phrase),
                 say(
-                    'Write "your agent" or "an Agent Skill", or move this under a heading that names the agent.'
+                    'Write "your agent" or "an Agent Skill", or move this under a '
+                    "heading that names the agent."
                 ),
             )
     return None

@@ -18,7 +18,8 @@ _DETAIL = re.compile(r"`[^`\n]+`|\n\||(?<=[ ≥≤<>\u4e00-\u9fff])\d+")
 _NUMBERING = re.compile(r"^\W*(?:step|phase|stage|步骤|阶段|第)? ?[\d.]+", re.IGNORECASE)
 _CONCRETE = re.compile(r'[`|\d"“「]|\]\(|\w\.[a-z]{2,4}\b|e\.g\.|例如|比如')
 _CLAUSE_START = re.compile(
-    r"(?:^|[-.,:;—，。：；、）)>*|→]|则|时|也|都|还|通常|一般|强烈|我们|我|you (?:can|may|should))\s*$"
+    r"(?:^|[-.,:;—，。：；、）)>*|→]|则|时|也|都|还|通常|一般|强烈|我们|我|you (?:can|may"
+    r"|should))\s*$"
 )
 _SUGGESTS_AN_ACTION = re.compile(
     r"(?![的书值项]|列表|清单|用户|方案|内容|动作|操作|措施|如下)[\w ]"

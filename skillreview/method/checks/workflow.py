@@ -11,7 +11,8 @@ from skillreview.method.document import Document
 
 _NAMED_STEP = re.compile(
     r"\n(?:#{1,6} |[-*] )?(?:\*\*)?[^\w\n|]{0,4}(?:\d[\d.]* )?"
-    r"(?:(?:step|phase|stage|pass|步骤|阶段)[ -]?[\d一二三四五六七八九十]|第[\d一二三四五六七八九十零]+ ?(?:步|阶段))"
+    r"(?:(?:step|phase|stage|pass|步骤|阶段)[ -]?[\d一二三四五六七八九十]"
+    r"|第[\d一二三四五六七八九十零]+ ?(?:步|阶段))"
 )
 _NUMBERED_HEADING = re.compile(r"\n(?:#{2,6} |\*\*)\d{1,2}[.)、:：] ?\D")
 _NUMBERED_ITEM = re.compile(r"\n {0,3}\d{1,2}(?:[.)] |[、．）])")
