@@ -72,11 +72,8 @@ def follow(
 def landing_status(request: HttpRequest, repository: Repository, landing_id: int) -> HttpResponse:
     landing = get_object_or_404(repository.landings, pk=landing_id)
     if landing.status == Landing.Status.PENDING:
-        if is_htmx(request):
-            return HttpResponse(status=204)
-        return show(
-            request, repository, "landing.html", landing=landing, query=request.GET.urlencode()
-        )
+        template = "parts/landing.html" if is_htmx(request) else "landing.html"
+        return show(request, repository, template, landing=landing, query=request.GET.urlencode())
     rounds = list(Round.objects.filter(landings=landing).select_related("skill").in_order())
     filters = filters_from(request.GET)
     if landing.has_conflict:

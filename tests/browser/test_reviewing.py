@@ -1,6 +1,8 @@
+import time
+
 from playwright.sync_api import expect
 
-from tests.support import SKILL
+from tests.support import SKILL, wait_until
 
 expect.set_options(timeout=20_000)
 
@@ -128,6 +130,20 @@ def test_new_commits_appear_and_a_refusal_keeps_the_reviewer_in_place(serve, rep
     page.get_by_role("button", name="Keep").dblclick()
     expect(page.get_by_role("heading", level=1)).to_have_text("Nothing needs you")
     assert repo.subjects_since(commit) == ["Release dates 1.0.1"]
+
+
+def test_a_slow_next_page_is_asked_for_once(demo):
+    page, _ = demo
+    open_round(page, "增加反例清单")
+    held = []
+    page.route("**/rounds/*/?view=waiting", lambda route: held.append(route))
+    page.keyboard.press("a")
+    wait_until(lambda: page.context.cookies() and held)  # the call lets Playwright deliver events
+    time.sleep(0.5)
+    page.context.cookies()
+    assert len(held) == 1
+    held[0].continue_()
+    expect(page.locator(".toasts p")).to_have_count(1)
 
 
 def test_no_page_is_wider_than_a_phone(demo):

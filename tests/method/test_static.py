@@ -34,6 +34,7 @@ def rules(text, dimension, **options):
         (4, "**STOP** and ask the user before deleting."),
         (4, "## 🔴 检查点\n\n展示方案，等待用户确认。"),
         (4, "Ask the user to confirm before you write anything."),
+        (4, "🔴 **CHECKPOINT — 生成前必须先完成信息分类**"),
         (4, "Ask before you overwrite a file."),
         (9, "## Do not\n\n- Guess a format, because days and months swap.\n- Drop rows.\n- Round."),
         (9, "## What not to do\n\n- Never guess a format."),
@@ -68,6 +69,11 @@ def test_a_marker_raises_an_existing_stop():
 )
 def test_the_words_alone_raise_nothing(dimension, addition):
     assert assessed(BASE + addition).scores[dimension] == assessed(BASE).scores[dimension]
+
+
+def test_failure_branches_are_not_a_blacklist():
+    branches = "".join(f"- Error {n} → report it; do not retry.\n" for n in range(3))
+    assert "no-blacklist" in rules(BASE + branches, 9)
 
 
 def test_repeating_a_line_earns_nothing():

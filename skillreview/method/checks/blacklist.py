@@ -8,6 +8,7 @@ from skillreview.method.checks import Deduction
 from skillreview.method.document import Document
 
 FULL_LIST = 3
+LONGEST_BULLET = 8
 
 _INLINE_LIST = re.compile(r"[^:：]{1,30}[:：](.+)")
 _EXPLAINED = re.compile(r"—|→| - |\w\W{0,2}[:：;；]\W{0,3}\w|\w[.。]\W{0,3}\w|[(（]|\|.*\|.*\|")
@@ -22,9 +23,11 @@ def listed_rows(document: Document) -> list[int]:
         items = [
             r for r in below if document.is_item(r) or r in prohibitions or r in document.headings
         ]
-        rows.update(items)
+        rows.update(items or [r for r in below if document.prose[r].strip("-* ")])
     run: list[int] = []
-    for row in sorted(filter(document.is_item, prohibitions)):
+    # Without a heading, a list counts only if its items open with the prohibition.
+    opening = {hit.row for hit in document.hits("prohibition") if hit.start <= LONGEST_BULLET}
+    for row in sorted(filter(document.is_item, opening)):
         run = [*run[-FULL_LIST:], row] if run and row - run[-1] <= 2 else [row]
         if len(run) >= FULL_LIST:
             rows.update(run)

@@ -12,7 +12,8 @@ LONG_WORKFLOW_STEPS = 6
 LINES_OF_A_CHECKPOINT = 4
 
 _MARKER = re.compile(r"🔴|🛑|⛔|⏸|STOP(?![A-Za-z])|CHECKPOINT|Checkpoint|检查点")
-# A red dot also marks severity. It is a checkpoint only where someone is asked or waited for.
+_DECLARED = re.compile(r"[🔴🛑⛔]\W{0,4}(?:CHECKPOINT|STOP|检查点)")
+# A red dot alone also marks severity. It is a checkpoint only where someone is asked or waited for.
 _INVOLVES_A_PERSON = re.compile(
     r"\b(?:confirm|approv|ask|wait|review|permission|consent|sign.off|before (?:proceed|continu))"
     r"|(?<!待)确认|询问|等待|同意|批准|暂停|停下|审批|放行|请示",
@@ -34,10 +35,18 @@ def marked_rows(document: Document) -> list[int]:
         passage = " ".join(
             document.prose[row : row + (LINES_OF_A_CHECKPOINT if stands_alone else 1)]
         )
-        if _INVOLVES_A_PERSON.search(passage) and passage not in seen:
+        is_checkpoint = _DECLARED.search(line) or _INVOLVES_A_PERSON.search(passage)
+        if is_checkpoint and passage not in seen:
             seen.add(passage)
-            rows.append(row)
+            rows += _listed_below(document, row) or [row]
     return rows
+
+
+def _listed_below(document: Document, row: int) -> list[int]:
+    """A heading such as 检查点 may list several."""
+    section = document.headings.get(row)
+    items = filter(document.is_item, range(row + 1, section.end) if section else ())
+    return [item for item in items if _INVOLVES_A_PERSON.search(document.prose[item])][:2]
 
 
 def check(document: Document, steps: list[Step], steps_row: int) -> Iterator[Deduction]:
