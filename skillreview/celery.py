@@ -1,7 +1,5 @@
 from celery import Celery
 
-QUEUES = ("land", "sync")
-
 
 def new_app() -> Celery:
     app = Celery("skillreview", include=["skillreview.jobs.tasks"], set_as_current=False)
@@ -12,6 +10,6 @@ def new_app() -> Celery:
 app = new_app()
 
 
-def request(job: str, repository_id: int) -> None:
+def request(job: str, *ids: int) -> None:
     """Each job has a queue of its own name, so that a click never waits behind other work."""
-    app.send_task(job, [repository_id], queue=job)
+    app.send_task(job, ids, queue=job)

@@ -19,6 +19,8 @@ COMMANDS = {
     "submit": "Propose a new version of a skill",
     "keep": "Keep a round and release it",
     "revert": "Undo a round",
+    "judge": "Have a panel of model judges vote on a round",
+    "score": "Have a model score skills",
 }
 WITHOUT_DATABASE = {"scan"}
 DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations", "migrate", "shell"}

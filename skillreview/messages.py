@@ -20,6 +20,11 @@ def say(template: str, /, **values: str | int) -> Message:
     return Message(template, values)
 
 
+def verbatim(text: str) -> Message:
+    """Someone else's words, which are not ours to translate."""
+    return Message("%(text)s", {"text": text})
+
+
 class Problem(NamedTuple):
     """A file, or one line of it, that could not be read."""
 

@@ -1,6 +1,18 @@
 from django.urls import include, path
 
-from skillreview.web import conflict, deciding, inbox, library, repositories, review, sign_in
+from skillreview.web import (
+    conflict,
+    deciding,
+    inbox,
+    judging,
+    library,
+    preferences,
+    repositories,
+    review,
+    scoring,
+    sign_in,
+    usage,
+)
 
 _in_repository = [
     path("", inbox.rounds, name="inbox"),
@@ -21,6 +33,19 @@ _in_repository = [
     path("settings/", repositories.settings, name="settings"),
     path("settings/open-branch/", repositories.open_branch, name="open-branch"),
     path("settings/remove/", repositories.remove, name="remove"),
+    path("settings/models/", preferences.models, name="model-settings"),
+    path("settings/models/check/", preferences.check, name="check"),
+    path("settings/rubric/", preferences.rubric, name="rubric-settings"),
+    path("rounds/<slug:key>/votes/", judging.votes, name="votes"),
+    path(
+        "rounds/<slug:key>/votes/<int:judge>/<slug:new_is>/", judging.transcript, name="transcript"
+    ),
+    path("judge/", judging.judge_many, name="judge-many"),
+    path("skills/<int:skill_id>/score/", scoring.score_one, name="score-one"),
+    path("library/score/", scoring.score_all, name="score-all"),
+    path("usage/", usage.usage, name="usage"),
+    path("usage/calls/<int:call_id>/", usage.call, name="call"),
+    path("usage/cancel/", usage.cancel, name="cancel"),
     path("status/", repositories.status, name="status"),
 ]
 

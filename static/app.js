@@ -19,6 +19,17 @@ const actions = {
       document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== button;
     }
   },
+  async showLine({ dataset: { file, side, number } }) {
+    document.querySelector("[aria-controls=changes]").click();
+    const name = file.toLowerCase();
+    const card = () => all("#changes .file").find((one) => one.dataset.path.toLowerCase() === name);
+    const line = () => card()?.querySelector(`.line.${side}[data-line="${number}"]`);
+    const folded = !line() && card()?.querySelector("[hx-get]");
+    if (folded) await htmx.ajax("GET", folded.getAttribute("hx-get"), { target: card(), swap: "outerHTML" });
+    for (const other of all(".line.shown")) other.classList.remove("shown");
+    line()?.classList.add("shown");
+    line()?.scrollIntoView({ block: "center" });
+  },
   selectAll(box) {
     for (const other of all("[name=round]", box.closest("section"))) other.checked = box.checked;
   },

@@ -6,10 +6,12 @@ function drawRadar() {
   const figure = JSON.parse(document.querySelector("#radar-figure").textContent);
   const style = getComputedStyle(chart);
   const token = (name) => style.getPropertyValue(`--${name}`).trim();
+  const hasModel = figure.data.some((trace) => trace.meta === "model");
+  const colors = { area: "accent", model: "accent", baseline: "muted", current: hasModel ? "text" : "accent" };
   for (const trace of figure.data) {
-    const color = token(trace.meta === "baseline" ? "muted" : "accent");
+    const color = token(colors[trace.meta]);
     trace.line = { ...trace.line, color, width: 2 };
-    trace.marker = { color, size: trace.meta === "baseline" ? 4 : 6 };
+    trace.marker = { ...trace.marker, color, size: trace.meta === "baseline" ? 4 : 6 };
     trace.fillcolor = `${color}24`;
   }
   const { layout } = figure;

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from skillreview import limits
+from skillreview.actions.asking import cancel
 from skillreview.formats.record import Verdict
 from skillreview.formats.versions import Step
 from skillreview.messages import BadInput, Message, Refused, say
@@ -80,6 +81,7 @@ def decide(
         answers=dict(answers),
     )
     landing.rounds.set(undecided)
+    cancel(repository, repository.tasks.filter(round__landings=landing))
     for state in {round.state for round in undecided}:
         Round.objects.filter(landings=landing).move(state, State.LANDING, landing.reviewer_name)
     repository.announce_change()
@@ -107,7 +109,7 @@ def _check(round: Round, verdict: Verdict, reason: str) -> None:
         verdict == "revert" and round.state in (State.KEPT, State.HISTORY)
     ):
         raise Refused(_CANNOT_DECIDE[State(round.state)])
-    if round.advice and round.advice != verdict and not reason:
+    if round.advice not in ("", "unsure", verdict) and not reason:
         raise NeedsReason(
             say(
                 'The advice on round %(round)s is "%(advice)s". Give a reason to go against it.',
@@ -120,6 +122,7 @@ def _check(round: Round, verdict: Verdict, reason: str) -> None:
 @transaction.atomic
 def dismiss(repository: Repository, rounds: Rounds) -> int:
     """Takes rounds out of the inbox, and writes no commit. A submitted round is dropped."""
+    cancel(repository, repository.tasks.filter(round__in=rounds))
     count = rounds.filter(state=State.REVIEW).update(is_dismissed=True)
     _settle(repository)
     return count

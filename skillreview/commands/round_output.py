@@ -12,9 +12,10 @@ def as_json(round: Round) -> dict[str, object]:
         "commit": round.commit or None,
         "state": round.state,
         "dimensions": round.dimensions,
-        "votes": round.votes and {key: round.votes[key] for key in ("better", "worse", "tie")},
-        "votes_source": round.votes
-        and {key: round.votes[key] for key in ("source", "mode", "file", "line")},
+        "votes": round.tally and {key: round.tally[key] for key in ("better", "worse", "tie")},
+        "votes_source": round.tally
+        and {key: round.tally[key] for key in ("source", "mode", "file", "line")},
+        "panel": round.panel_data and round.panel_data["votes"],
         "advice": round.advice or None,
         "subject": round.subject,
         "source": round.source,
@@ -25,7 +26,7 @@ def as_json(round: Round) -> dict[str, object]:
 
 
 def as_line(round: Round) -> str:
-    votes = round.votes
+    votes = round.tally
     tally = (
         f"  [{votes['better']} better, {votes['worse']} worse; {votes['source']}]" if votes else ""
     )

@@ -11,11 +11,11 @@ from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.decisions.proposal import replace_files
 from skillreview.decisions.undo import Conflict, Undo
 from skillreview.formats import record as records
-from skillreview.formats.record import Decision, Record, Scores, Transition, Verdict, Votes
+from skillreview.formats.record import Decision, Panel, Record, Scores, Transition, Verdict, Votes
 from skillreview.formats.versions import Step, Version
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Refused, Unreadable, say
-from skillreview.method.rubric import DEFAULT
 from skillreview.vcs.objects import MissingObject, Person
 
 _OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
@@ -28,6 +28,7 @@ class Subject(NamedTuple):
     is_on_branch: bool
     was_kept: bool = False
     votes: Votes | None = None
+    panel: Panel | None = None
     advice: str | None = None
 
 
@@ -192,7 +193,10 @@ def _record(
         version=str(version) if version else None,
         advice=round.subject.advice,
         votes=round.subject.votes,
-        scores=Scores(source="static", rubric=DEFAULT.version, before=before, after=after),
+        panel=round.subject.panel,
+        scores=Scores(
+            source="static", rubric=team_rubric.current().version, before=before, after=after
+        ),
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)

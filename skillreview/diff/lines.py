@@ -46,7 +46,7 @@ def compare(old_text: str, new_text: str) -> list[Row]:
     if max(len(old), len(new)) > MOST_LINES:
         raise TooLong
     rows = []
-    for changed, old_range, new_range in _blocks(old, new):
+    for changed, old_range, new_range in blocks(old, new):
         if not changed:
             rows += [
                 Row(Line(i + 1, [Span(old[i], False)]), Line(j + 1, [Span(new[j], False)]), False)
@@ -78,7 +78,8 @@ def fold(rows: list[Row], context: int = CONTEXT) -> list[Row | Fold]:
     return folded
 
 
-def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:
+def blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:
+    """Runs of lines: whether they differ, and where they are in each text."""
     # Numbers, since RapidFuzz compares anything else by its hash.
     numbers: dict[str, int] = {}
     old_ids, new_ids = (

@@ -45,6 +45,32 @@ class Votes(_Part):
     line: int | None = None
 
 
+class Quote(_Part):
+    text: Text
+    file: Text
+    side: Literal["old", "new"]
+    line: int
+
+
+class PanelVote(_Part):
+    judge: int
+    model: Text
+    new_is: Literal["A", "B"]
+    choice: Literal["better", "worse", "tie"]  # of the new version
+    margin: Text
+    explanation: Text
+    quotes: list[Quote] = []
+    contradicted_rule: Quote | None = None
+    invented_quotes: int = 0
+    usage: dict[str, int] | None = None
+
+
+class Panel(_Part):
+    key: str  # of the two texts and the rule
+    rule: Literal["paired", "darwin"]
+    votes: list[PanelVote]
+
+
 class Scores(_Part):
     source: str
     rubric: str
@@ -61,6 +87,7 @@ class Decision(_Part):
     version: str | None = None
     advice: str | None = None
     votes: Votes | None = None
+    panel: Panel | None = None
     scores: Scores | None = None
     undoing: Transition | None = None  # what a revert did to the skill
 

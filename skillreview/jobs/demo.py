@@ -8,7 +8,6 @@ from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
-from filelock import FileLock
 
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.plan import Intent, Subject, decide
@@ -18,6 +17,7 @@ from skillreview.jobs.sync.commits import source_of
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.history import HistoryReader
 from skillreview.method.advice import from_imported
+from skillreview.models.locks import named_lock
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
 from skillreview.vcs.user_repository import UserRepository
@@ -32,7 +32,7 @@ LOG_HEADER = "timestamp commit skill old_score new_score status dimension note e
 def demo_repository() -> Path:
     """Built once: decisions made in it stay until its folder is deleted."""
     path: Path = settings.DATA_FOLDER / "demo"
-    with FileLock(settings.DATA_FOLDER / "locks" / "demo.lock"):
+    with named_lock("demo"):
         if not path.exists():
             unfinished = path.with_suffix(".unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)

@@ -2,17 +2,22 @@
 
 import logging
 import time
+from contextlib import suppress
 from itertools import count
 from threading import Thread
 
 from celery.worker import WorkController
 from filelock import Timeout
 
-from skillreview.celery import QUEUES, new_app, request
+from skillreview.actions import asking
+from skillreview.celery import new_app, request
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
-from skillreview.models import Landing, Repository
+from skillreview.models import Landing, ModelSettings, Repository, Task
+from skillreview.models.locks import named_lock
+from skillreview.models.model_settings import MOST_AT_ONCE
 
+THREADS = {"land": 2, "sync": 2, "ask": MOST_AT_ONCE + 1}
 SECONDS_BETWEEN_LOOKS = 1.0
 LOOKS_BETWEEN_FULL_SYNCS = 10
 
@@ -20,13 +25,13 @@ logger = logging.getLogger(__name__)
 
 
 def start() -> None:
-    for queue in QUEUES:
+    for queue, threads in THREADS.items():
         worker = WorkController(
             app=new_app(),  # an app holds one choice of queues, so workers cannot share it
             hostname=f"{queue}@embedded",
             queues=[queue],
             pool="threads",
-            concurrency=2,
+            concurrency=threads,
             prefetch_multiplier=0,  # with a limit, the in-memory broker stalls for seconds
             without_heartbeat=True,
             without_mingle=True,
@@ -41,6 +46,7 @@ def _watch() -> None:
         try:
             for repository in Repository.objects.all():
                 _look_at(repository, is_due=look % LOOKS_BETWEEN_FULL_SYNCS == 0)
+            _look_at_tasks()
         except Exception:
             logger.exception("Could not check the repositories for changes")
         time.sleep(SECONDS_BETWEEN_LOOKS)
@@ -56,6 +62,19 @@ def _look_at(repository: Repository, is_due: bool) -> None:
         request("land", repository.pk)
     elif is_due or _has_changed(repository):
         request("sync", repository.pk)
+
+
+def _look_at_tasks() -> None:
+    """Starts what was asked for, which after a restart is how it resumes."""
+    settings = ModelSettings.load()
+    for repository in Repository.objects.all() if settings.judges_automatically else ():
+        asking.judge_new_rounds(repository)
+    pending = Task.objects.filter(status=Task.Status.PENDING).order_by()
+    for batch in set(pending.filter(is_for_command=True).values_list("batch", flat=True)):
+        with suppress(Timeout), named_lock(f"command-{batch}").acquire(blocking=False):
+            pending.filter(batch=batch).update(status=Task.Status.CANCELLED)  # its command died
+    for _ in pending.filter(is_for_command=False).values("id")[: settings.at_once]:
+        request("ask")
 
 
 def _has_changed(repository: Repository) -> bool:

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from celery import shared_task
 
+from skillreview.jobs.asking import work_off
 from skillreview.jobs.land import land_pending
 from skillreview.jobs.sync import sync
 from skillreview.messages import UserError
-from skillreview.models import Repository
+from skillreview.models import Repository, Task
 
 
 @shared_task(name="sync")
@@ -21,3 +22,8 @@ def sync_repository(repository_id: int) -> None:
 def land_decisions(repository_id: int) -> None:
     with suppress(Repository.DoesNotExist):
         land_pending(Repository.objects.get(pk=repository_id))
+
+
+@shared_task(name="ask")
+def ask_models() -> None:
+    work_off(Task.objects.filter(is_for_command=False))

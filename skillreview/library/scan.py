@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 from skillreview.formats import layout
 from skillreview.home import data_folder
-from skillreview.library import survey
+from skillreview.library import survey, team_rubric
 from skillreview.library.disk import Folder
 from skillreview.messages import Message, Problem, say
-from skillreview.method.rubric import DEFAULT
-from skillreview.method.static import SkillText, assess
+from skillreview.method.static import Assessment, SkillText, assess
 
 SKILLS_WORTH_MORE_PROCESSES = 200
 
@@ -33,7 +32,7 @@ def scan(
     root_name = None if (folder.root / ".git").exists() else folder.root.name
     problems = [*folder.problems, *survey.link_problems(folder.links)]
     paths = [*folder.files, *(link for link in folder.links if not layout.is_skill_file(link))]
-    cache = _Cache(folder.root)
+    cache, rubric = _Cache(folder.root), team_rubric.current().version
     keys: dict[str, str] = {}
     unscored: dict[str, SkillText] = {}
     for skill in survey.find_skills(paths).values():
@@ -42,7 +41,7 @@ def scan(
         text, found = survey.read_skill(skill, folder.read, root_name)
         problems += found
         if text is not None:
-            key = keys[skill.folder] = _key(text)
+            key = keys[skill.folder] = _key(text, rubric)
             if key not in cache.reports:
                 unscored[key] = text
     reports = zip(unscored, _reports(list(unscored.values())), strict=True)
@@ -60,8 +59,8 @@ def scan(
     )
 
 
-def _key(skill: SkillText) -> str:
-    parts = (skill.text, skill.readme, skill.folder_name or "", DEFAULT.version, *skill.files)
+def _key(skill: SkillText, rubric: str) -> str:
+    parts = (skill.text, skill.readme, skill.folder_name or "", rubric, *skill.files)
     return sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()
 
 
@@ -77,16 +76,22 @@ def _reports(skills: list[SkillText]) -> Iterator[Report]:
 
 
 def _report(skill: SkillText) -> Report:
-    assessment = assess(skill)
-    total = DEFAULT.total(assessment.scores)
+    return report(assess(skill, team_rubric.current()), "static")
+
+
+def report(assessment: Assessment, source: str) -> Report:
+    total = team_rubric.current().total(assessment.scores)
     return {
         "name": assessment.name,
-        "source": "static",
+        "source": source,
         "scores": {str(dimension): score for dimension, score in assessment.scores.items()},
         "total": total.points,
         "measured": total.measured,
         "runtime_neutral": not assessment.runtime_ties,
-        "gaps": [{"dimension": g.dimension, "gap": g.gap} for g in DEFAULT.gaps(assessment.scores)],
+        "gaps": [
+            {"dimension": g.dimension, "gap": g.gap}
+            for g in team_rubric.current().gaps(assessment.scores)
+        ],
         "findings": [
             finding._asdict() | {"message": str(finding.message), "fix": str(finding.fix)}
             for finding in assessment.findings

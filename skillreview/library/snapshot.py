@@ -8,7 +8,7 @@ from skillreview.formats import layout
 from skillreview.formats.layout import FileClass
 from skillreview.formats.record import Digests
 from skillreview.formats.versions import Version, read_version, without_version
-from skillreview.library import survey
+from skillreview.library import survey, team_rubric
 from skillreview.messages import Unreadable, say
 from skillreview.method.static import Assessment, SkillText, assess
 from skillreview.vcs.objects import FOLDER, Entry, Objects
@@ -128,12 +128,14 @@ class Snapshot:
 
     def assessment(self) -> Assessment | None:
         """None where SKILL.md cannot be read."""
-        if (known := _assessments.get(self.fingerprint)) is not None:
+        rubric = team_rubric.current()
+        key = rubric.version + self.fingerprint
+        if (known := _assessments.get(key)) is not None:
             return known
         if len(_assessments) >= _REMEMBERED_ASSESSMENTS:
             _assessments.clear()
         text = self.text()
-        found = _assessments[self.fingerprint] = assess(text) if text else None
+        found = _assessments[key] = assess(text, rubric) if text else None
         return found
 
 

@@ -7,14 +7,16 @@ from skillreview.messages import Message, say
 
 
 class Advice(NamedTuple):
-    verdict: Literal["keep", "revert"]
+    verdict: Literal["keep", "revert", "unsure"]
     reason: Message
 
 
 def from_imported(tally: Tally | None, is_dry_run: bool) -> Advice | None:
-    """darwin-skill's rule, by which its tallies were made: keep unless "worse" leads."""
-    if tally is None or is_dry_run:
-        return None
+    return None if tally is None or is_dry_run else by_darwins_rule(tally)
+
+
+def by_darwins_rule(tally: Tally) -> Advice:
+    """Keep, unless "worse" leads."""
     counts = {"better": tally.better, "worse": tally.worse}
     if tally.worse > tally.better:
         return Advice("revert", say('"Worse" leads, %(worse)s to %(better)s.', **counts))

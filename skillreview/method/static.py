@@ -35,7 +35,7 @@ class Finding(NamedTuple):
     rule: str
     dimension: int | None  # None for runtime neutrality, which costs no points
     file: str
-    line: int
+    line: int | None  # None where a model names no line
     points: int
     message: Message
     fix: Message

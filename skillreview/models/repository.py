@@ -6,6 +6,7 @@ from django.db import models
 from filelock import FileLock
 
 from skillreview.messages import Message
+from skillreview.models.locks import named_lock
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
 from skillreview.vcs.user_repository import UserRepository
@@ -35,6 +36,7 @@ class Repository(models.Model):
     branch = models.TextField()
     opened_branches = models.JSONField(default=list)
     excludes = models.JSONField(default=list)
+    auto_judged_through = models.BigIntegerField(null=True)  # a round's primary key
 
     # As of the last sync.
     branches = models.JSONField(default=dict)  # every branch, with its tip
@@ -74,9 +76,8 @@ class Repository(models.Model):
         return str(self.tips[self.indexed_branch])
 
     def lock(self) -> FileLock:
-        """Held while syncing or landing. The system frees it if the process dies."""
-        path = settings.DATA_FOLDER / "locks" / f"{self.pk}.lock"
-        return FileLock(path, is_singleton=True)
+        """Held while syncing or landing."""
+        return named_lock(f"repository-{self.pk}")
 
     def update(self, **values: object) -> None:
         """Writes these fields alone, so that a job and a page never undo each other."""

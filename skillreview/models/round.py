@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import Case, F, Q, Value, When
@@ -6,8 +7,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skillreview.formats.log_cells import Tally, is_dry_run
-from skillreview.formats.record import Record, Votes
+from skillreview.formats.record import Panel, Record, Votes
 from skillreview.method.advice import Advice, from_imported
+from skillreview.method.panel import Ballots, Seat, advise, tally
 from skillreview.models.repository import Repository
 from skillreview.models.skill import Skill
 
@@ -107,7 +109,8 @@ class Round(models.Model):
     removed = models.IntegerField(null=True)
     dimensions = models.JSONField(default=list)
     dimension_tags = models.TextField(default="")  # " 3 5 ", for filters
-    votes = models.JSONField(null=True)
+    votes = models.JSONField(null=True)  # imported
+    panel_data = models.JSONField(null=True)
     advice = models.TextField(default="")
 
     # The facts behind RESTING_STATE.
@@ -159,15 +162,42 @@ class Round(models.Model):
         )
 
     @property
+    def panel(self) -> Panel | None:
+        return Panel.model_validate(self.panel_data) if self.panel_data else None
+
+    @property
+    def ballots(self) -> Ballots:
+        votes = self.panel_data["votes"] if self.panel_data else ()
+        return {Seat(vote["judge"], vote["new_is"] == "A"): vote["choice"] for vote in votes}
+
+    @property
+    def tally(self) -> dict[str, Any] | None:
+        """Our own panel's votes, where there are any, and else the imported ones."""
+        if not self.panel_data:
+            return self.votes  # type: ignore[no-any-return]
+        return Votes(
+            **tally(self.ballots)._asdict(), source="panel", mode=self.panel_data["rule"]
+        ).model_dump()
+
+    @property
     def full_advice(self) -> Advice | None:
+        if self.panel_data:
+            return advise(self.panel_data["rule"], self.ballots)
         if self.votes is None:
             return None
-        tally = Tally(self.votes["better"], self.votes["worse"], self.votes["tie"])
-        return from_imported(tally, is_dry_run(self.votes["mode"]))
+        counts = Tally(self.votes["better"], self.votes["worse"], self.votes["tie"])
+        return from_imported(counts, is_dry_run(self.votes["mode"]))
+
+    def set_panel(self, panel: Panel) -> None:
+        self.panel_data = panel.model_dump()
+        self._advise()
+
+    def _advise(self) -> None:
+        self.advice = found.verdict if (found := self.full_advice) else ""
 
     def set_evidence(self, votes: Votes | None, dimensions: list[int | str]) -> None:
         self.votes = votes.model_dump() if votes else None
-        self.advice = found.verdict if (found := self.full_advice) else ""
+        self._advise()
         self.dimensions = dimensions
         self.dimension_tags = "".join(f" {dimension} " for dimension in dimensions)
 

@@ -1,5 +1,6 @@
 from django.db import models
 
+from skillreview.method.rubric import Rubric, Scores
 from skillreview.models.repository import Repository
 
 
@@ -14,7 +15,12 @@ class Skill(models.Model):
     is_excluded = models.BooleanField(default=False)
     fingerprint = models.TextField(default="")
 
-    # Static scores, for lists. All are null where SKILL.md cannot be read.
+    score_key = models.TextField(default="", db_index=True)  # finds a model's scores
+    size = models.IntegerField(default=0)  # of SKILL.md, for estimates
+
+    # For lists. All are null where SKILL.md cannot be read.
+    RANKING = ["total", "top_dimension", "top_gap", "scored_by"]
+    scored_by = models.TextField(default="")  # a model; empty for the static checks
     total = models.FloatField(null=True)
     top_dimension = models.SmallIntegerField(null=True)
     top_gap = models.FloatField(null=True)
@@ -34,3 +40,7 @@ class Skill(models.Model):
                 name="weakest_first",
             )
         ]
+
+    def rank_by(self, scores: Scores, rubric: Rubric, model: str = "") -> None:
+        self.total, self.scored_by = rubric.total(scores).points, model
+        self.top_dimension, _, self.top_gap = rubric.gaps(scores)[0]

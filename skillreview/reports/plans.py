@@ -38,6 +38,7 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
             is_on_branch=round.origin != Origin.SUBMIT,
             was_kept=round.verdict == "keep" or bool(round.covered_by),
             votes=Votes.model_validate(round.votes) if round.votes else None,
+            panel=round.panel,
             advice=round.advice or None,
         )
         for round in rounds

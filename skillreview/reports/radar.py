@@ -12,22 +12,28 @@ from skillreview.method.rubric import NAMES, Scores
 Figure = dict[str, Any]
 
 
-def radar(current: Scores, baseline: Scores | None) -> Figure:
+def radar(current: Scores, baseline: Scores | None, model: Scores | None) -> Figure:
     labels = {d: _(name.template).replace(" ", "<br>") for d, name in NAMES.items()}
     for dimension in (d for d in NAMES if current[d] is None):
         labels[dimension] += "<br>" + _("(not measured)")
-    traces = [_area(current, labels)]
+    traces = [_area(model or current, labels)]
     if baseline:
         traces.append(
-            _outline(_("Baseline"), "baseline", baseline, labels) | {"line": {"dash": "dot"}}
+            _outline(_("Baseline, static"), "baseline", baseline, labels)
+            | {"line": {"dash": "dot"}}
         )
-    traces.append(_outline(_("Current"), "current", current, labels))
+    traces.append(_outline(_("Current, static"), "current", current, labels))
+    if model:
+        traces.append(
+            _outline(_("Current, model"), "model", model, labels)
+            | {"marker": {"symbol": "diamond"}}
+        )
     return {
         "data": traces,
         "layout": {
             "margin": {"l": 100, "r": 100, "t": 32, "b": 28},
             "dragmode": False,
-            "showlegend": baseline is not None,
+            "showlegend": len(traces) > 2,
             "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.1},
             "polar": {
                 "gridshape": "linear",

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from skillreview.formats import layout, meta
 from skillreview.formats.text import decode, printable
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Unreadable, say
-from skillreview.method.rubric import DEFAULT, NAMES, Total
+from skillreview.method.rubric import NAMES, Total
 from skillreview.method.static import Finding
 from skillreview.models import Origin, Round
 from skillreview.vcs.objects import FOLDER, MissingObject, Objects
@@ -69,7 +70,9 @@ def score_changes(found: Versions) -> ScoreChanges:
         for d in NAMES
     ]
     new = after.runtime_ties if before and after and not before.runtime_ties else []
-    totals = (DEFAULT.total(side.scores) if side else None for side in (before, after))
+    totals = (
+        team_rubric.current().total(side.scores) if side else None for side in (before, after)
+    )
     return ScoreChanges(rows, next(totals), next(totals), new)
 
 

@@ -5,10 +5,13 @@ from typing import NamedTuple
 from django.db.models import Count, F, Q, QuerySet
 
 from skillreview.formats.log_cells import is_dry_run
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.method.rubric import CLUSTER, DEFAULT, NAMES
+from skillreview.messages import verbatim
+from skillreview.method.quotes import Quotable
+from skillreview.method.rubric import CLUSTER, NAMES
 from skillreview.method.static import Assessment, Finding
-from skillreview.models import Origin, Repository, Round, Skill, State
+from skillreview.models import ModelScore, Origin, Repository, Round, Skill, State
 from skillreview.vcs.objects import Objects
 
 MOST_DRY_RUN_SHARE = 0.3
@@ -19,6 +22,7 @@ class Standing(NamedTuple):
     dimension: int
     weight: int
     baseline: int | None
+    static: int | None
     score: int | None
     gap: float | None
     findings: list[tuple[Finding, str]]  # each with the line that it is about
@@ -65,15 +69,19 @@ def baseline(objects: Objects, skill: Skill) -> Snapshot | None:
     return Revision(objects, commit).skill(folder) if commit else None
 
 
-def standings(current: Snapshot, now: Assessment, before: Assessment | None) -> list[Standing]:
-    """Ranked by weighted gap, with what is not measured last."""
-    gaps = {gap.dimension: gap.gap for gap in DEFAULT.gaps(now.scores)}
-    located = with_excerpts(current, now.findings)
+def standings(
+    current: Snapshot, static: Assessment, model: Assessment | None, before: Assessment | None
+) -> list[Standing]:
+    """Ranked by weighted gap, the unmeasured last. A model's score replaces the static one."""
+    rubric, now = team_rubric.current(), model or static
+    gaps = {gap.dimension: gap.gap for gap in rubric.gaps(now.scores)}
+    located = with_excerpts(current, [*(model.findings if model else ()), *static.findings])
     return [
         Standing(
             dimension,
-            DEFAULT.weights[dimension],
+            rubric.weights[dimension],
             before.scores[dimension] if before else None,
+            static.scores[dimension],
             now.scores[dimension],
             gaps.get(dimension),
             [pair for pair in located if pair[0].dimension == dimension],
@@ -84,8 +92,10 @@ def standings(current: Snapshot, now: Assessment, before: Assessment | None) -> 
 
 def with_excerpts(skill: Snapshot, findings: list[Finding]) -> list[tuple[Finding, str]]:
     files = {name: skill.read(name).decode().split("\n") for name in {f.file for f in findings}}
+    lines = (files[f.file][f.line - 1] if f.line else "" for f in findings)
     return [
-        (f, files[f.file][f.line - 1].strip("\ufeff \t\r")[:EXCERPT_CHARACTERS]) for f in findings
+        (f, line.strip("\ufeff \t\r")[:EXCERPT_CHARACTERS])
+        for f, line in zip(findings, lines, strict=True)
     ]
 
 
@@ -94,3 +104,25 @@ def dry_runs(skill: Skill) -> DryRuns:
     return DryRuns(
         sum(count for mode, count in modes.items() if is_dry_run(mode)), sum(modes.values())
     )
+
+
+def by_model(skill: Snapshot, score: ModelScore) -> Assessment | None:
+    """A model's scores, with its remarks as findings. The runtime check stays static."""
+    static = skill.assessment()
+    if static is None or skill.file_name is None:
+        return None
+    text = Quotable(skill.raw_text or "")
+    findings = [
+        Finding(
+            "model",
+            int(dimension),
+            skill.file_name,
+            text.line_of(mark["quote"]),
+            10 - mark["score"],
+            verbatim(mark["explanation"]),
+            verbatim(mark["fix"]),
+        )
+        for dimension, mark in score.marks.items()
+        if mark["score"] < 10
+    ]
+    return static._replace(scores=score.scores, findings=findings + static.runtime_ties)

@@ -16,8 +16,7 @@ from skillreview.reports.plans import preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
 from skillreview.web.forms import reason_and_step, seen_at
-from skillreview.web.pages import filters_from, in_repository, show
-from skillreview.web.review import get_round
+from skillreview.web.pages import filters_from, get_round, in_repository, show
 
 EDITED = "edited"
 CONTEXT_LINES = 2

@@ -73,7 +73,8 @@ def _cell(side: str, line: Line | None, tag: str, is_changed: bool) -> str:
     if is_changed and not line.spans[-1].text.endswith("\n"):
         pieces.append(f'<span class="unseen">{escape(gettext("no line end"))}</span>')
     return (
-        f'<div class="line {side}"><span>{line.number}</span><code>{"".join(pieces)}</code></div>'
+        f'<div class="line {side}" '
+        f'data-line="{line.number}"><span>{line.number}</span><code>{"".join(pieces)}</code></div>'
     )
 
 

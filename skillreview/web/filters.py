@@ -64,18 +64,30 @@ def source_name(source: str) -> str:
 
 @register.filter
 def advice_name(advice: str) -> str:
-    return gettext("Advice: keep") if advice == "keep" else gettext("Advice: revert")
+    return {"keep": gettext("Advice: keep"), "revert": gettext("Advice: revert")}.get(
+        advice
+    ) or gettext("Advice: unsure")
 
 
 @register.filter
 def tally(votes: dict[str, Any]) -> str:
-    is_sample = votes["source"] == "sample"
-    text = (
-        gettext("%(better)s–%(worse)s, sample")
-        if is_sample
-        else gettext("%(better)s–%(worse)s, imported")
-    )
-    return text % votes
+    texts = {
+        "sample": gettext("%(better)s–%(worse)s, sample"),
+        "panel": gettext("%(better)s–%(worse)s"),
+    }
+    return (texts.get(votes["source"]) or gettext("%(better)s–%(worse)s, imported")) % votes
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return gettext("unknown")
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+@register.filter
+def thousands(count: int | None) -> str:
+    return "–" if count is None else f"{count:,}"
 
 
 @register.filter

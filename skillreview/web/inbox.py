@@ -6,8 +6,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
-from skillreview.models import Repository, Source
-from skillreview.reports import inbox, skills
+from skillreview.models import Purpose, Repository, Source
+from skillreview.reports import inbox, skills, spending
 from skillreview.web.pages import filters_from, go, in_repository, page_of, show
 
 VIEW_NAMES = {
@@ -41,6 +41,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         sources=Source.choices,
         dimensions=list(NAMES),
         to_merge=inbox.branches_to_merge(repository),
+        last_failure=spending.last_failure(repository, Purpose.JUDGE),
         weakest=skills.library(repository).first,
         newest_id=repository.rounds.aggregate(id=Max("id"))["id"],
     )

@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions.repositories import pin_baseline
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision
-from skillreview.method.rubric import DEFAULT
-from skillreview.models import Origin, Repository, Skill, State
-from skillreview.reports import skills
+from skillreview.models import ModelScore, Origin, Purpose, Repository, Skill, State
+from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web.pages import go, in_repository, page_of, show
+from skillreview.web.scoring import scoring_context
 
 TABS = ("findings", "rendered", "source", "history")
 PROBLEMS_BESIDE_LIBRARY = 5
@@ -35,7 +36,8 @@ def library(request: HttpRequest, repository: Repository) -> HttpResponse:
         rows=[(skill, waiting.get(skill.pk, 0)) for skill in page],
         search=search,
         only=only,
-        measured=100 - DEFAULT.weights[8],
+        measured=100 - team_rubric.current().weights[8],
+        last_failure=spending.last_failure(repository, Purpose.SCORE),
         problem_count=problems.count(),
         problems=problems[:PROBLEMS_BESIDE_LIBRARY],
     )
@@ -85,19 +87,25 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
             return {"problems": problems}
         baseline = skills.baseline(objects, skill)
         before = baseline.assessment() if baseline else None
-        total = DEFAULT.total(now.scores)
+        score = ModelScore.objects.filter(key=skill.score_key).last()
+        model = skills.by_model(current, score) if score else None
+        rubric, standings = team_rubric.current(), skills.standings(current, now, model, before)
+        # Only like is compared with like: the baseline's scores are static.
+        gain = before and rubric.total(now.scores).points - rubric.total(before.scores).points
         return {
             "text": text,
             "problems": problems,
-            "total": total,
+            "total": rubric.total((model or now).scores),
+            "model_score": score,
             "has_baseline": before is not None,
-            "gain": round(total.points - DEFAULT.total(before.scores).points, 1)
-            if before
-            else None,
-            "standings": skills.standings(current, now, before),
-            "finding_count": len(now.findings),
+            "gain": round(gain, 1) if gain else None,
+            "standings": standings,
+            "finding_count": sum(len(row.findings) for row in standings) + len(now.runtime_ties),
             "runtime_ties": skills.with_excerpts(current, now.runtime_ties),
-            "figure": radar(now.scores, before.scores if before else None),
+            "figure": radar(
+                now.scores, before.scores if before else None, model.scores if model else None
+            ),
+            **scoring_context(skill),
         }
 
 

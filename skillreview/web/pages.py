@@ -13,8 +13,8 @@ from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
 from skillreview.messages import UserError
-from skillreview.models import Repository
-from skillreview.reports import inbox
+from skillreview.models import Repository, Round
+from skillreview.reports import inbox, spending
 from skillreview.web.filters import translated
 
 PAGE_SIZE = 50
@@ -54,6 +54,7 @@ def show(
         "repository": repository,
         "repositories": Repository.objects.only("name", "slug", "path"),
         "waiting_count": lambda: inbox.waiting_count(repository),
+        "work": spending.work_in_progress(repository),
         "seen_at": timezone.now().isoformat(),
     }
     return render(request, template, shared | context, status=status)
@@ -80,6 +81,10 @@ def go(request: HttpRequest, url: str, notice: str = "") -> HttpResponse:
 
 def is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
+
+
+def get_round(repository: Repository, key: str) -> Round:
+    return get_object_or_404(repository.rounds.select_related("skill"), key=key)
 
 
 def page_of(request: HttpRequest, rows: QuerySet[M], parameter: str = "page") -> "Page[M]":

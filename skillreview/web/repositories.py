@@ -92,7 +92,7 @@ def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
 @in_repository(before_first_sync=True)
 def status(request: HttpRequest, repository: Repository) -> HttpResponse:
     has_changed = request.GET.get("revision") != str(repository.revision)
-    if not has_changed and not repository.progress and not request.GET.get("busy"):
+    if not (has_changed or repository.progress or request.GET.get("busy")):
         return HttpResponse(status=204)
     response = show(request, repository, "parts/status.html", is_poll=True)
     return trigger_client_event(response, "repository-changed") if has_changed else response

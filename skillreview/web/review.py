@@ -14,13 +14,10 @@ from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
-from skillreview.web.pages import filters_from, in_repository, show
+from skillreview.web.judging import panel_context
+from skillreview.web.pages import filters_from, get_round, in_repository, show
 
 MOST_KEPT_TOGETHER = 200
-
-
-def get_round(repository: Repository, key: str) -> Round:
-    return get_object_or_404(repository.rounds.select_related("skill"), key=key)
 
 
 def _verdicts(round: Round) -> list[Verdict]:
@@ -57,6 +54,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
+        context |= panel_context(objects, round)
         context |= {
             verdict: preview(repository, objects, [round], verdict) for verdict in _verdicts(round)
         }

@@ -48,6 +48,6 @@ class Site:
 
 @pytest.fixture
 def site(db, home, repo, client, monkeypatch):
-    monkeypatch.setattr(celery, "request", lambda job, repository: None)
+    monkeypatch.setattr(celery, "request", lambda job, *ids: None)
     client.get(urlsplit(sign_in.link(80)).path)
     return Site(client, repo)

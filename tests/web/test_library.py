@@ -42,8 +42,8 @@ def test_the_page_and_the_scan_agree(site, repo, run):
 
 
 def test_with_no_round_there_is_no_baseline_and_dimension_8_is_a_hole(site):
-    assert list(series(site)) == ["Current"]
-    assert series(site)["Current"][8] is None
+    assert list(series(site)) == ["Current, static"]
+    assert series(site)["Current, static"][8] is None
     assert "since the baseline" not in site.text(site.skill)
 
 
@@ -51,9 +51,9 @@ def test_the_baseline_is_before_the_first_round_unless_pinned(site, repo):
     key = site.key(repo.commit("edit", {SKILL: skill_text() + BRANCH}))
     repo.round(3)
     found = series(site)
-    assert found["Baseline"][3] < found["Current"][3]
+    assert found["Baseline, static"][3] < found["Current, static"][3]
     site.post(site.skill + "baseline/", round=key)
-    assert series(site)["Baseline"][3] == found["Current"][3]
+    assert series(site)["Baseline, static"][3] == found["Current, static"][3]
 
 
 @pytest.mark.parametrize(("dry", "is_marked"), [(4, True), (3, False)])

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillreview.formats.text import printable
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import digest
-from skillreview.method.rubric import DEFAULT
 from skillreview.models import Repository
 from skillreview.vcs.objects import Person
 
@@ -26,7 +26,12 @@ def observe(repository: Repository, *, look_for_new_logs: bool = True) -> Observ
     owner, logs = repository.owner, repository.local_logs
     if look_for_new_logs:
         owner, logs = source.owner(), [log for log in source.local_logs() if printable(log) == log]
-    settings = (repository.branch, repository.opened_branches, repository.excludes, DEFAULT.version)
+    settings = (
+        repository.branch,
+        repository.opened_branches,
+        repository.excludes,
+        team_rubric.current().version,
+    )
     stamps = [_stamp(source.path / log) for log in logs]
     fingerprint = digest(repr((branches, checked_out, tuple(owner), logs, stamps, settings)))
     return Observation(branches, checked_out, owner, logs, fingerprint)

@@ -89,6 +89,8 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
         round.set_evidence(
             record.decisions[-1].votes if record.decisions else None, record.dimensions
         )
+    if record.decisions and (panel := record.decisions[-1].panel):
+        round.set_panel(panel)
     round.save()
     run.touched_skills.add(round.skill_id)
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 from skillreview.formats import layout
 from skillreview.formats.text import printable
 from skillreview.jobs.sync.observation import Observation
+from skillreview.library import team_rubric
 from skillreview.library.snapshot import digest
 from skillreview.messages import Message, Problem
 from skillreview.models import Repository, Skill, StoredProblem
@@ -37,6 +38,7 @@ class SyncRun:
     ) -> None:
         self.repository, self.objects, self.seen = repository, objects, seen
         self.mirror, self.all_tips, self.progress = repository.mirror, all_tips, progress
+        self.rubric = team_rubric.current()
         self.branch = repository.branch
         if self.branch not in all_tips:
             self.branch = default_branch(all_tips, seen.checked_out)

@@ -8,25 +8,15 @@ from skillreview.decisions.bookkeeping import version_of
 from skillreview.formats import layout
 from skillreview.formats.text import printable
 from skillreview.jobs.sync.run import SyncRun, batches
-from skillreview.library import survey
+from skillreview.library import evidence, survey
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Problem, say
-from skillreview.method.rubric import DEFAULT
 from skillreview.method.static import assess
-from skillreview.models import Skill, StoredProblem
+from skillreview.models import ModelScore, Skill, StoredProblem
 from skillreview.vcs.objects import LINK
 
-_INDEXED = [
-    "name",
-    "description",
-    "version",
-    "is_present",
-    "fingerprint",
-    "total",
-    "top_dimension",
-    "top_gap",
-    "runtime_ties",
-]
+_INDEXED = ["name", "description", "version", "is_present", "fingerprint", "runtime_ties"]
+_INDEXED += ["score_key", "size", *Skill.RANKING]
 
 
 class Survey(NamedTuple):
@@ -54,7 +44,7 @@ def read(run: SyncRun) -> Survey:
         run.present.add(folder)
         listing = {path: run.files[layout.join(folder, path)] for path in skill.files}
         snapshot = Snapshot(run.objects, folder, listing)
-        if known.get(folder) != _fingerprint(snapshot):
+        if known.get(folder) != _fingerprint(run, snapshot):
             changed.append(snapshot)
     rows = []
     for done, snapshot in enumerate(changed):
@@ -65,8 +55,8 @@ def read(run: SyncRun) -> Survey:
     return Survey(rows, gone, problems | {f"skill:{path}": [] for path in gone})
 
 
-def _fingerprint(snapshot: Snapshot) -> str:
-    return f"{DEFAULT.version}:{snapshot.fingerprint}"
+def _fingerprint(run: SyncRun, snapshot: Snapshot) -> str:
+    return f"{run.rubric.version}:{snapshot.fingerprint}"
 
 
 def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
@@ -77,15 +67,15 @@ def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
         name=run.repository.name if folder == layout.ROOT else layout.split(folder)[1],
         version=str(version_of(snapshot) or ""),
         is_present=True,
-        fingerprint=_fingerprint(snapshot),
+        fingerprint=_fingerprint(run, snapshot),
     )
     text, problems = snapshot.reading()
     if text is not None:
-        assessment = assess(text)
+        assessment = assess(text, run.rubric)
         row.name = " ".join(assessment.name.split())[:100] or row.name
         row.description = assessment.description[:1024]
-        row.total = DEFAULT.total(assessment.scores).points
-        row.top_dimension, _, row.top_gap = DEFAULT.gaps(assessment.scores)[0]
+        row.rank_by(assessment.scores, run.rubric)
+        row.score_key, row.size = evidence.score_key(snapshot), len(text.text.encode())
         row.runtime_ties = len(assessment.runtime_ties)
     return row, problems
 
@@ -94,6 +84,13 @@ def store(run: SyncRun, found: Survey) -> None:
     names = dict(run.repository.skills.filter(is_present=True).values_list("path", "name"))
     if found.gone or any(names.get(row.path) != row.name for row in found.changed):
         run.links_may_differ = True
+    for rows in batches(found.changed):
+        newest = {
+            s.key: s for s in ModelScore.objects.filter(key__in=[row.score_key for row in rows])
+        }
+        for row in rows:
+            if score := newest.get(row.score_key):
+                row.rank_by(score.scores, run.rubric, score.model)
     Skill.objects.bulk_create(
         found.changed,
         update_conflicts=True,

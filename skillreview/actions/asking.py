@@ -1,0 +1,132 @@
+"""Asking for model work. Nothing is spent except through these."""
+
+import re
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from skillreview.llm.prices import MODEL_ID
+from skillreview.messages import BadInput, Refused, say
+from skillreview.method.panel import MOST_JUDGES
+from skillreview.models import ModelSettings, Origin, Purpose, Repository, Round, Skill, State, Task
+from skillreview.models.landing import new_key
+
+
+def can_be_judged(round: Round) -> bool:
+    """A decided round keeps the votes that it was decided on."""
+    is_gone = round.state in (State.STALE, State.DROPPED, State.LANDING)
+    return (
+        round.origin != Origin.LOG
+        and not is_gone
+        and not (round.verdict and round.panel_data and round.state != State.REVIEW)
+    )
+
+
+@transaction.atomic
+def judge(
+    repository: Repository,
+    rounds: Iterable[Round],
+    *,
+    least_judges: int = 0,
+    model: str = "",
+    command_batch: str = "",
+) -> int:
+    """`least_judges` calls on past an early stop; the last of them, and any after, use `model`."""
+    settings = _ready()
+    if not 0 <= least_judges <= MOST_JUDGES:
+        raise BadInput(say("A panel has at most %(limit)s judges.", limit=MOST_JUDGES))
+    if model and not re.fullmatch(MODEL_ID, model):
+        raise BadInput(say("%(model)s is not a model's id.", model=model[:100]))
+    busy = (
+        set()
+        if command_batch
+        else set(_pending(repository, Purpose.JUDGE).values_list("round", flat=True))
+    )
+    tasks = [
+        Task(
+            purpose=Purpose.JUDGE,
+            round=round,
+            skill_id=round.skill_id,
+            model=model or settings.judge,
+            least_judges=least_judges,
+        )
+        for round in rounds
+        if round.pk not in busy and can_be_judged(round)
+    ]
+    return _start(repository, tasks, command_batch)
+
+
+@transaction.atomic
+def score(repository: Repository, skills: QuerySet[Skill], *, command_batch: str = "") -> int:
+    settings = _ready()
+    if not command_batch:
+        skills = skills.exclude(tasks__in=_pending(repository, Purpose.SCORE))
+    ids = skills.values_list("id", flat=True)
+    return _start(
+        repository,
+        [Task(purpose=Purpose.SCORE, skill_id=id, model=settings.scorer) for id in ids],
+        command_batch,
+    )
+
+
+@transaction.atomic
+def check_connection(repository: Repository) -> int:
+    settings = _ready()
+    if _pending(repository, Purpose.CHECK).exists():
+        return 0
+    models = dict.fromkeys([settings.judge, settings.scorer])
+    return _start(repository, [Task(purpose=Purpose.CHECK, model=model) for model in models], "")
+
+
+@transaction.atomic
+def judge_new_rounds(repository: Repository) -> int:
+    """Automatic judging. It never reaches back to rounds from before it was switched on."""
+    repository.refresh_from_db()
+    seen, newest = (
+        repository.auto_judged_through,
+        repository.rounds.aggregate(id=Max("id", default=0))["id"],
+    )
+    if newest == seen or repository.synced_at is None or ModelSettings.load().missing:
+        return 0
+    repository.update(auto_judged_through=newest)
+    if seen is None:
+        return 0
+    new = Round.objects.visible_in(repository).filter(id__gt=seen, state=State.REVIEW, tasks=None)
+    return judge(repository, new)
+
+
+@transaction.atomic
+def save_settings(settings: ModelSettings) -> None:
+    if settings.judges_automatically and not ModelSettings.load().judges_automatically:
+        newest = Round.objects.aggregate(id=Max("id", default=0))["id"]
+        Repository.objects.update(auto_judged_through=None)
+        Repository.objects.exclude(synced_at=None).update(auto_judged_through=newest)
+    settings.save()
+
+
+def cancel(repository: Repository, tasks: QuerySet[Task]) -> int:
+    """A call in flight has been paid for, so its answer is still stored."""
+    count = tasks.filter(status=Task.Status.PENDING).update(status=Task.Status.CANCELLED)
+    repository.announce_change()
+    return count
+
+
+def _ready() -> ModelSettings:
+    settings = ModelSettings.load()
+    if settings.missing:
+        raise Refused(settings.missing)
+    return settings
+
+
+def _pending(repository: Repository, purpose: Purpose) -> QuerySet[Task]:
+    return repository.tasks.filter(purpose=purpose, status=Task.Status.PENDING)
+
+
+def _start(repository: Repository, tasks: list[Task], command_batch: str) -> int:
+    batch = command_batch or new_key()
+    for task in tasks:
+        task.repository, task.batch, task.is_for_command = repository, batch, bool(command_batch)
+    Task.objects.bulk_create(tasks)
+    repository.announce_change()
+    return len(tasks)

@@ -1,0 +1,39 @@
+"""Scores, as `scan` and `score` print them."""
+
+from skillreview.library.scan import Report, Scan
+from skillreview.method.rubric import NAMES
+
+
+def problems_as_json(result: Scan) -> list[Report]:
+    return [problem._asdict() | {"message": str(problem.message)} for problem in result.problems]
+
+
+def describe(result: Scan, with_findings: bool, source: str) -> list[str]:
+    lines = [f"{'Total':>5}  {'Fix first':<20}  Skill"] if result.skills else []
+    for skill in result.skills:
+        lines += _describe_skill(skill, with_findings)
+    if result.skills:
+        measured = result.skills[0]["measured"]
+        lines += [
+            "",
+            f"Skills: {len(result.skills)}, weakest first. {source} of {measured} measured points.",
+        ]
+    else:
+        lines.append("No skills here. A skill is a folder that holds a SKILL.md.")
+    for file, line, message in result.problems:
+        lines.append(f"Could not read {file}{f':{line}' if line else ''}: {message}")
+    return lines
+
+
+def _describe_skill(skill: Report, with_findings: bool) -> list[str]:
+    top = skill["gaps"][0]
+    gap = f"{NAMES[top['dimension']]} -{top['gap']:.1f}" if top["gap"] else "-"
+    flag = "" if skill["runtime_neutral"] else "  (tied to one runtime)"
+    lines = [f"{skill['total']:5.1f}  {gap:<20}  {skill['path']}{flag}"]
+    for finding in skill["findings"] if with_findings else []:
+        points = f" (-{finding['points']})" if finding["points"] else ""
+        place = ":".join(str(finding[key]) for key in ("file", "line") if finding[key])
+        subject = NAMES.get(finding["dimension"], "Runtime neutrality")
+        lines.append(f"{'':7}{place}  {subject}{points}: {finding['message']}")
+        lines.append(f"{'':9}{finding['fix']}")
+    return lines

@@ -1,0 +1,138 @@
+"""The one way to a model: reserve, call, settle, and try again where that can help."""
+
+import random
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from itertools import count
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from skillreview.formats.text import printable
+from skillreview.llm import agent
+from skillreview.llm.calls import BYTES_PER_TOKEN, CallFailed, Question, Reply
+from skillreview.llm.prices import Usage
+from skillreview.messages import Unreadable, say
+from skillreview.models import Call, ModelSettings, Task, Transcript
+from skillreview.reports.spending import over_budget
+
+ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 600
+UNSEEN_TOKENS = 2_000  # the API adds the schema and its own framing to the input
+
+Store = Callable[[Any, Call], None]
+
+
+class Cancelled(Exception):
+    pass
+
+
+def ask(task: Task, model: str, question: Question, store: Store) -> None:
+    """`store` gets the answer in the transaction that settles its call, so neither is alone."""
+    for attempt in count(1):
+        settings = ModelSettings.load()
+        _check(settings, question)
+        call = _reserve(task, settings, model, question)
+        try:
+            reply = _send(settings, model, question)
+            answer = _read(question, reply)
+        except CallFailed as failure:
+            _settle(call, settings, model, failure.reply, failure)
+            if (
+                failure.retry_after is None
+                or attempt == ATTEMPTS
+                or failure.retry_after > LONGEST_PAUSE_SECONDS
+            ):
+                raise
+            backoff = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+            _pause(task, max(backoff, failure.retry_after))
+            continue
+        with transaction.atomic():
+            _settle(call, settings, model, reply)
+            store(answer, call)
+        return
+
+
+def _check(settings: ModelSettings, question: Question) -> None:
+    if settings.missing:
+        raise CallFailed("no_model", settings.missing, stops_all=True)
+    if (tokens := round(question.size / BYTES_PER_TOKEN)) > settings.input_tokens:
+        message = say(
+            "The text is too long: about %(tokens)s tokens, against a limit of %(limit)s. "
+            "Nothing was cut or sent.",
+            tokens=f"{tokens:,}",
+            limit=f"{settings.input_tokens:,}",
+        )
+        raise CallFailed("too_long", message)
+
+
+def _reserve(task: Task, settings: ModelSettings, model: str, question: Question) -> Call:
+    most = Usage(cache_write=question.size + UNSEEN_TOKENS, output=settings.output_tokens)
+    price = settings.price(model)
+    while True:
+        call = Call(
+            batch=task.batch,
+            purpose=task.purpose,
+            skill_name=task.skill.name if task.skill else "",
+            model=settings.label(model),
+            is_command=not settings.uses_api,
+            day=timezone.localdate(),
+            open_until=timezone.now() + timedelta(seconds=settings.seconds + 30),
+            charged_tokens=sum(most) if settings.uses_api else 0,
+            charged_dollars=price.of(most) if price else 0,
+        )
+        with transaction.atomic():
+            if not task.is_wanted():
+                raise Cancelled
+            if over_budget(settings, call) is None:
+                call.save()
+                Transcript.objects.create(call=call, prompt=question.text)
+                return call
+            # Calls in flight hold more than they will use, so there may yet be room.
+            if refusal := over_budget(settings, call, counting_open_calls=False):
+                raise CallFailed("budget", refusal, stops_all=True)
+        _pause(task, 0.2)
+
+
+def _send(settings: ModelSettings, model: str, question: Question) -> Reply:
+    if not settings.uses_api:
+        return agent.ask(question, settings.command_line(model), settings.seconds)
+    from skillreview.llm import api
+
+    return api.ask(question, model, settings.output_tokens, settings.seconds)
+
+
+def _read(question: Question, reply: Reply) -> Any:
+    try:
+        return question.answer.read(reply.text, "\n".join(question.parts))
+    except Unreadable as error:
+        raise CallFailed("bad_answer", error.message, reply) from None
+
+
+@transaction.atomic
+def _settle(
+    call: Call, settings: ModelSettings, model: str, reply: Reply, failure: CallFailed | None = None
+) -> None:
+    call.open_until = None
+    if failure:
+        call.error_code, call.error = failure.code, failure.message
+    if (usage := reply.usage) is not None:
+        call.input_tokens, call.cache_write_tokens, call.cache_read_tokens, call.output_tokens = (
+            usage
+        )
+        price = settings.price(model)
+        call.dollars = price.of(usage) if price else None if any(usage) else 0
+        call.charged_tokens, call.charged_dollars = sum(usage), call.dollars or 0
+    call.save()
+    Transcript.objects.filter(call=call).update(reply=printable(reply.text).replace("\0", ""))
+
+
+def _pause(task: Task, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        if not task.is_wanted():
+            raise Cancelled
+        time.sleep(min(left, 0.2))

@@ -1,0 +1,48 @@
+"""Has a model score one skill, unless it has scored this content before."""
+
+from functools import partial
+
+from skillreview.jobs.asking import gateway
+from skillreview.library import evidence, team_rubric
+from skillreview.library.snapshot import Revision
+from skillreview.llm import questions
+from skillreview.llm.answers import Marks
+from skillreview.messages import Refused, say
+from skillreview.method.quotes import Quotable
+from skillreview.models import Call, ModelScore, ModelSettings, Skill, Task
+from skillreview.models.locks import named_lock
+
+
+def run(task: Task) -> None:
+    assert task.skill is not None
+    with task.repository.mirror.objects() as objects:
+        skill = Revision(objects, task.repository.tip).skill(task.skill.path)
+        if skill.file_name is None:
+            raise Refused(say("There is no SKILL.md here."))
+        text = evidence.as_shown(evidence.SKILL_FILE, evidence.text_of(skill, skill.file_name))
+        key, question = (
+            evidence.score_key(skill),
+            questions.scoring(text, evidence.listed_files(skill)),
+        )
+    with named_lock(f"subject-{key[:3]}"):
+        if not ModelScore.objects.filter(
+            key=key, model=ModelSettings.load().label(task.model)
+        ).exists():
+            gateway.ask(task, task.model, question, partial(_store, key, Quotable(text)))
+
+
+def _store(key: str, text: Quotable, answer: Marks, call: Call) -> None:
+    marks = answer.by_dimension()
+    invented = [mark for mark in marks.values() if mark.quote and not text.line_of(mark.quote)]
+    for mark in invented:
+        mark.quote = ""
+    score = ModelScore.objects.create(
+        key=key,
+        model=call.model,
+        marks={str(dimension): mark.model_dump() for dimension, mark in marks.items()},
+        invented_quotes=len(invented),
+        call=call,
+    )
+    for skill in Skill.objects.filter(score_key=key):
+        skill.rank_by(score.scores, team_rubric.current(), score.model)
+        skill.save(update_fields=Skill.RANKING)

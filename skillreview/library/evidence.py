@@ -1,0 +1,62 @@
+"""What a model is shown of a skill: its content, without bookkeeping or yardstick."""
+
+from skillreview.formats import layout
+from skillreview.formats.layout import FileClass
+from skillreview.formats.text import BOM, decode, printable
+from skillreview.formats.versions import without_version
+from skillreview.library.snapshot import Snapshot, digest
+from skillreview.messages import Refused, Unreadable, say
+
+SKILL_FILE = "SKILL.md"
+
+
+def content_files(skill: Snapshot) -> dict[str, str]:
+    """The name that a model sees for each file, with its real one."""
+    paths = (path for path in skill.own_files if layout.classify(path) is FileClass.CONTENT)
+    return {SKILL_FILE if path == skill.file_name else printable(path): path for path in paths}
+
+
+def listed_files(skill: Snapshot) -> list[str]:
+    """Also those that the text may point to, so that a model does not think them missing."""
+    return [printable(path) for path in skill.reviewed_files]
+
+
+def text_of(skill: Snapshot, path: str) -> str:
+    """The file as it is, line for line."""
+    entry = skill.listing[path]
+    try:
+        data = skill.read(path)
+        if not entry.is_file or b"\0" in data:
+            return f"(not text; its id is {entry.id[:12]})\n"
+        return decode(data)
+    except Unreadable as error:
+        file = printable(layout.join(skill.folder, path))
+        raise Refused(
+            say("%(file)s cannot be read. %(cause)s", file=file, cause=str(error))
+        ) from None
+
+
+def as_shown(name: str, text: str) -> str:
+    """A version number would tell a judge which one is new, and line ends tell it nothing."""
+    text = text.removeprefix(BOM).replace("\r\n", "\n")
+    return without_version(text) if name == SKILL_FILE else text
+
+
+def compared_texts(before: Snapshot, after: Snapshot) -> tuple[dict[str, str], dict[str, str]]:
+    """SKILL.md and every other content file that differs, on each side."""
+    old, new = content_files(before), content_files(after)
+    same = {
+        name
+        for name in old
+        if name in new and before.listing[old[name]].id == after.listing[new[name]].id
+    }
+    same.discard(SKILL_FILE)
+    return (
+        {name: text_of(before, path) for name, path in old.items() if name not in same},
+        {name: text_of(after, path) for name, path in new.items() if name not in same},
+    )
+
+
+def score_key(skill: Snapshot) -> str:
+    """The same for as long as a scoring prompt would be."""
+    return digest(as_shown(SKILL_FILE, skill.raw_text or ""), *sorted(listed_files(skill)))

@@ -1,0 +1,1 @@
+"""What we ask models, and how their answers are read. Only `api` imports anthropic."""

@@ -1,0 +1,87 @@
+"""The operator's own agent command: a prompt on standard input, an answer on standard output."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from contextlib import suppress
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
+
+from skillreview import limits
+from skillreview.llm import environment
+from skillreview.llm.calls import CallFailed, Question, Reply
+from skillreview.messages import say
+
+MODEL = "{model}"
+
+# Non-interactive, with tools off and no session kept. docs/models.md explains each option.
+PRESETS = {
+    "claude": "claude --print --output-format text --no-session-persistence "
+    '--strict-mcp-config --tools "" --disallowedTools "mcp__*"',
+    "codex": "codex exec --sandbox read-only --skip-git-repo-check --ephemeral "
+    "--ignore-user-config -c features.shell_tool=false -c web_search=disabled",
+}
+
+# Agents read "@path" as a request to attach that file, even with their tools off.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@")
+
+
+def command_line(backend: str, own_command: str, model: str) -> list[str]:
+    if backend in PRESETS:
+        return shlex.split(PRESETS[backend]) + (["--model", model] if model else [])
+    return [word.replace(MODEL, model) for word in shlex.split(own_command)]
+
+
+def ask(question: Question, command: list[str], seconds: int) -> Reply:
+    # With the key in sight, an agent would bill it and not the subscription.
+    variables = {name: value for name, value in os.environ.items() if name != environment.KEY}
+    with TemporaryDirectory() as empty, TemporaryFile() as output, TemporaryFile() as errors:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=empty,
+                env=variables | {"PWD": empty},
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except OSError as error:
+            message = say(
+                "%(command)s could not be started: %(cause)s.",
+                command=command[0],
+                cause=error.strerror or "",
+            )
+            raise CallFailed("no_command", message, stops_all=True) from None
+        with process:
+            try:
+                process.communicate(_MENTION.sub("＠", question.text).encode(), timeout=seconds)
+            except subprocess.TimeoutExpired:
+                _stop(process)
+                raise CallFailed(
+                    "timeout", say("The call timed out after %(seconds)s s.", seconds=seconds)
+                ) from None
+        reply = Reply(_text(output))
+        if process.returncode:
+            cause = (_text(errors).strip() or reply.text.strip())[-300:]
+            message = say(
+                "%(command)s exited with %(status)s: %(cause)s",
+                command=command[0],
+                status=process.returncode,
+                cause=cause,
+            )
+            raise CallFailed("command_failed", message, reply, stops_all=True)
+    return reply
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(AttributeError, OSError):  # Windows has no process groups
+        os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return environment.without_key(file.read(limits.TEXT_BYTES).decode(errors="replace"))

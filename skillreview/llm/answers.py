@@ -1,0 +1,112 @@
+"""The shapes of answers. A schema makes every field required; reading forgives the side ones."""
+
+import json
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+
+from skillreview.formats.text import printable
+from skillreview.messages import Unreadable, say
+
+LONGEST_TEXT = 2_000
+
+_ONE_FENCE = re.compile(r"[^`{]*```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)
+
+
+def _tidy(value: Any) -> Any:
+    return (
+        printable(value.replace("\0", "").strip()[:LONGEST_TEXT])
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _one_of(*words: str) -> BeforeValidator:
+    spellings = {word.lower(): word for word in words}
+    return BeforeValidator(lambda value: spellings.get(str(value).strip().lower(), value))
+
+
+Text = Annotated[str, BeforeValidator(_tidy)]
+Score = Annotated[
+    Literal[1, 2, 3, 4, 5, 6, 7, 8, 9, 10],
+    BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v),
+]
+
+
+class Answer(BaseModel):
+    may_be_left_out: ClassVar[dict[str, Any]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return cls.may_be_left_out | {
+            key: value for key, value in data.items() if value is not None
+        }
+
+    @classmethod
+    def read(cls, reply: str, reviewed: str) -> Self:
+        """The reply must be the answer, or end with it in one code fence.
+
+        Nothing is fished out of prose, where the model may be quoting a verdict that was planted
+        in the reviewed text.
+        """
+        reply = reply.strip()
+        fenced = _ONE_FENCE.fullmatch(reply)
+        source = fenced[1] if fenced else reply
+        try:
+            answer = cls.model_validate(json.loads(source, strict=False))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            key = ".".join(map(str, fault["loc"]))
+            raise Unreadable(
+                say(
+                    "The answer does not have the form that was asked for. %(key)s: %(cause)s.",
+                    key=key,
+                    cause=fault["msg"],
+                )
+            ) from None
+        except (ValueError, RecursionError):
+            raise Unreadable(say("The answer is not one JSON object.")) from None
+        if "".join(source.split()) in "".join(reviewed.split()):
+            raise Unreadable(say("The answer only repeats an object that is in the reviewed text."))
+        return answer
+
+
+class Comparison(Answer):
+    may_be_left_out = {"quotes": [], "contradicted_rule": ""}
+
+    explanation: Text
+    quotes: list[Text]
+    contradicted_rule: Text
+    winner: Annotated[Literal["A", "B", "tie"], _one_of("A", "B", "tie")]
+    margin: Annotated[Literal["clear", "slight"], _one_of("clear", "slight")]
+
+
+class Mark(Answer):
+    may_be_left_out = {"quote": "", "fix": ""}
+
+    explanation: Text
+    quote: Text
+    fix: Text
+    score: Score
+
+
+class Marks(Answer):
+    frontmatter: Mark
+    workflow: Mark
+    failure_modes: Mark
+    checkpoints: Mark
+    specificity: Mark
+    resources: Mark
+    architecture: Mark
+    blacklist: Mark
+
+    def by_dimension(self) -> dict[int, Mark]:
+        return dict(zip((1, 2, 3, 4, 5, 6, 7, 9), (mark for _, mark in self), strict=True))
+
+
+class Greeting(Answer):
+    greeting: Text

@@ -1,0 +1,47 @@
+"""What both back ends take and give."""
+
+from typing import NamedTuple
+
+from skillreview.llm.answers import Answer
+from skillreview.llm.prices import Usage
+from skillreview.messages import Message, Refused
+
+BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
+
+
+class Question(NamedTuple):
+    instructions: str
+    parts: list[str]  # the most widely shared first
+    answer: type[Answer]
+    is_repeated: bool = False  # so worth caching
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.instructions, *self.parts])
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode())
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    usage: Usage | None = None  # None where the back end did not say
+
+
+class CallFailed(Refused):
+    """No answer. It is never a vote or a score."""
+
+    def __init__(
+        self,
+        code: str,
+        message: Message,
+        reply: Reply = Reply(),  # noqa: B008
+        *,
+        retry_after: float | None = None,
+        stops_all: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.code, self.reply = code, reply
+        self.retry_after = retry_after  # None if trying again would not help
+        self.stops_all = stops_all  # every other call would fail the same way

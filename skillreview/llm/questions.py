@@ -1,0 +1,111 @@
+"""Builds prompts. They hold content alone: no hypothesis, version, changelog or eval."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from skillreview.diff import lines
+from skillreview.llm.answers import Comparison, Greeting, Marks
+from skillreview.llm.calls import Question
+from skillreview.method.rubric import Rubric
+
+MOST_FILES_LISTED = 300
+
+
+class Pairing(NamedTuple):
+    """Two versions, as the text that they share and the passages where they differ."""
+
+    tag: str
+    shared: str
+    old: list[str]
+    new: list[str]
+
+    def question(self, rubric: Rubric, new_first: bool) -> Question:
+        first, second = (self.new, self.old) if new_first else (self.old, self.new)
+        weights = ", ".join(str(rubric.weights[d]) for d in sorted(rubric.weights))
+        instructions = _prompt("judge").substitute(
+            rubric=_prompt("rubric").template, weights=weights
+        )
+        passages = f"{self._passages('A', first)}\n\n{self._passages('B', second)}"
+        return Question(instructions, [self.shared, passages], Comparison, is_repeated=True)
+
+    def _passages(self, version: str, passages: list[str]) -> str:
+        listed = (
+            _marker(self.tag, number) + (passage or "(nothing)").removesuffix("\n") + "\n"
+            for number, passage in enumerate(passages, 1)
+        )
+        return _block(f"version-{version}", self.tag, "".join(listed))
+
+
+def pairing(old: Mapping[str, str], new: Mapping[str, str], all_files: Iterable[str]) -> Pairing:
+    """The shared text is the same in either order, so that a panel's calls share its cache."""
+    tag = _tag(*sorted([*old.values(), *new.values()]))
+    found = Pairing(tag, "", [], [])
+    blocks = [_file_list(tag, all_files)]
+    for path in sorted({*old, *new}, key=lambda path: (path != "SKILL.md", path)):
+        pieces = []
+        for shared, removed, added in _pieces(old.get(path), new.get(path)):
+            if removed != added:
+                found.old.append(removed)
+                found.new.append(added)
+            pieces.append(shared or _marker(tag, len(found.old)))
+        blocks.append(_block("file", tag, f"{path}\n\n{''.join(pieces)}"))
+    return found._replace(shared="\n\n".join(blocks))
+
+
+def _pieces(old: str | None, new: str | None) -> Iterable[tuple[str, str, str]]:
+    if old is None or new is None:
+        absent = "(this version has no such file)"
+        yield "", absent if old is None else old, absent if new is None else new
+        return
+    old_lines, new_lines = lines.split(old), lines.split(new)
+    for changed, olds, news in lines.blocks(old_lines, new_lines):
+        removed = "".join(old_lines[olds.start : olds.stop])
+        added = "".join(new_lines[news.start : news.stop])
+        yield ("", removed, added) if changed else (removed, "", "")
+
+
+def scoring(text: str, files: Iterable[str]) -> Question:
+    tag = _tag(text)
+    parts = [f"{_file_list(tag, files)}\n\n{_block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}"]
+    return Question(scoring_instructions(), parts, Marks)
+
+
+def scoring_instructions() -> str:
+    return _prompt("score").substitute(rubric=_prompt("rubric").template)
+
+
+def connection_check() -> Question:
+    request = (
+        'Reply with one JSON object and nothing else. Its one key, "greeting", holds one word.'
+    )
+    return Question("This is a connection check.", [request], Greeting)
+
+
+@cache
+def _prompt(name: str) -> Template:
+    return Template((Path(__file__).with_name("prompts") / f"{name}.md").read_text("utf-8"))
+
+
+def _tag(*texts: str) -> str:
+    """A text cannot hold its own hash, so it cannot close its block or forge a marker."""
+    return sha256("\0".join(texts).encode()).hexdigest()[:12]
+
+
+def _block(name: str, tag: str, text: str) -> str:
+    return f"<{name}-{tag}>\n{text.removesuffix(chr(10))}\n</{name}-{tag}>"
+
+
+def _marker(tag: str, number: int) -> str:
+    return f"[[{tag} #{number}]]\n"
+
+
+def _file_list(tag: str, files: Iterable[str]) -> str:
+    names = sorted(files)
+    more = (
+        [f"(and {len(names) - MOST_FILES_LISTED} more)"] if len(names) > MOST_FILES_LISTED else []
+    )
+    return _block("file-list", tag, "\n".join([*names[:MOST_FILES_LISTED], *more]))

@@ -1,0 +1,90 @@
+"""What asking would take, before anything is spent."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from skillreview.library import team_rubric
+from skillreview.llm import questions
+from skillreview.llm.calls import BYTES_PER_TOKEN
+from skillreview.llm.prices import Usage
+from skillreview.messages import Message, say
+from skillreview.method import panel
+from skillreview.models import ModelScore, ModelSettings, Skill
+from skillreview.reports.matchups import Matchup
+
+# Guesses that allow for some thinking. The budget never relies on them.
+VOTE_TOKENS = 700
+SCORE_TOKENS = 1_800
+
+
+class Estimate(NamedTuple):
+    fewest_calls: int
+    most_calls: int
+    tokens: int  # for the most calls
+    dollars: float | None
+    counts_calls: bool  # a command reports neither tokens nor money
+
+    @property
+    def sentence(self) -> Message:
+        calls = "–".join(map(str, sorted({self.fewest_calls, self.most_calls})))
+        if self.counts_calls or not self.most_calls:
+            return say("Calls: %(calls)s.", calls=calls)
+        tokens = f"{round(self.tokens, -2):,}"
+        if self.dollars is None:
+            return say(
+                "Calls: %(calls)s. About %(tokens)s tokens, at an unknown price.",
+                calls=calls,
+                tokens=tokens,
+            )
+        dollars = f"${max(self.dollars, 0.01):,.2f}"
+        return say(
+            "Calls: %(calls)s. About %(tokens)s tokens and %(dollars)s.",
+            calls=calls,
+            tokens=tokens,
+            dollars=dollars,
+        )
+
+
+def for_judging(
+    settings: ModelSettings, matchups: Iterable[Matchup], least_judges: int = 0, model: str = ""
+) -> Estimate:
+    fewest, most, usages = 0, 0, []
+    for matchup in {matchup.key: matchup for matchup in matchups}.values():
+        low, high = panel.call_range(settings.rule, matchup.ballots(), least_judges)
+        tokens = _tokens(matchup.pairing.question(team_rubric.current(), False).size)
+        fewest, most = fewest + low, most + high
+        if high:
+            usages.append(
+                Usage(cache_write=tokens, cache_read=tokens * (high - 1), output=VOTE_TOKENS * high)
+            )
+    return _estimate(settings, model or settings.judge, fewest, most, usages)
+
+
+def unscored(settings: ModelSettings, skills: QuerySet[Skill]) -> QuerySet[Skill]:
+    """The readable ones whose content the scorer has not seen."""
+    scored = ModelScore.objects.filter(model=settings.label(settings.scorer)).values("key")
+    return skills.exclude(score_key="").exclude(score_key__in=scored)
+
+
+def for_scoring(settings: ModelSettings, skills: QuerySet[Skill]) -> Estimate:
+    sizes = dict(unscored(settings, skills).order_by().values_list("score_key", "size"))
+    instructions = len(questions.scoring_instructions().encode())
+    usage = Usage(
+        input=_tokens(sum(sizes.values()) + instructions * len(sizes)),
+        output=SCORE_TOKENS * len(sizes),
+    )
+    return _estimate(settings, settings.scorer, len(sizes), len(sizes), [usage])
+
+
+def _tokens(size: int) -> int:
+    return round(size / BYTES_PER_TOKEN)
+
+
+def _estimate(
+    settings: ModelSettings, model: str, fewest: int, most: int, usages: list[Usage]
+) -> Estimate:
+    price = settings.price(model)
+    dollars = sum(map(price.of, usages)) if price else None
+    return Estimate(fewest, most, sum(map(sum, usages)), dollars, not settings.uses_api)
