@@ -80,6 +80,23 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// The next round's button loads right under the pointer, where half of a double click would hit it.
+
+const LEAST_MS_BETWEEN_DECISIONS = { pointer: 900, key: 250 };
+let hasDecidedHere = false;
+
+document.addEventListener(
+  "click",
+  (event) => {
+    if (!event.target.closest("[name=verdict], [name=action][value=dismiss]")) return;
+    const least = LEAST_MS_BETWEEN_DECISIONS[event.detail ? "pointer" : "key"];
+    if (!hasDecidedHere && Date.now() - sessionStorage.decidedAt < least) return event.preventDefault();
+    hasDecidedHere = true;
+    sessionStorage.decidedAt = Date.now();
+  },
+  { capture: true },
+);
+
 // Typed text and choices survive a reload, in fields marked with data-remember.
 
 const memoryOf = (field) => `draft:${field.dataset.remember}`;

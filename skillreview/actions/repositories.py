@@ -56,6 +56,14 @@ def open_branch(repository: Repository, branch: str) -> None:
     repository.update(opened_branches=sorted({*repository.opened_branches, branch}))
 
 
+@transaction.atomic
+def close_branch(repository: Repository, branch: str) -> None:
+    repository.refresh_from_db()
+    repository.update(
+        opened_branches=[name for name in repository.opened_branches if name != branch]
+    )
+
+
 def _check_branch(repository: Repository, branch: str) -> None:
     if branch not in repository.user_repository.branches():
         raise BadInput(

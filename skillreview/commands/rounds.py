@@ -1,14 +1,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from django.db.models import Q
-
 from skillreview.actions.repositories import choose_branch, open_branch
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_json, as_line
 from skillreview.commands.setup import open_repository
 from skillreview.jobs.sync import sync
-from skillreview.models import Round, Source, State
+from skillreview.models import Round, State
+from skillreview.reports.lookup import rounds_of_branch
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +27,7 @@ def run(options: Namespace) -> int:
         open_branch(repository, options.branch)
         sync(repository)
         rounds = rounds.filter(
-            Q(is_current=True) | ~Q(verdict=""), source=Source.BRANCH, branch=options.branch
+            pk__in=[round.pk for round in rounds_of_branch(repository, options.branch)]
         )
     if options.state:
         rounds = rounds.filter(state=options.state)
@@ -44,5 +43,7 @@ def run(options: Namespace) -> int:
         f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}.",
     ]
     lines += [f"Could not read {p.file}{f':{p.line}' if p.line else ''}: {p}" for p in problems]
+    if options.branch and not rounds:
+        lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")
     print_text("\n".join(lines))
     return 0

@@ -5,22 +5,29 @@ from datetime import datetime
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.formats import changelog, layout, meta
 from skillreview.formats.text import printable
-from skillreview.formats.versions import FIRST_VERSION, Step, Version, write_version
+from skillreview.formats.versions import (
+    FIRST_VERSION,
+    Step,
+    Version,
+    has_own_scheme,
+    highest,
+    write_version,
+)
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
 
 
 def version_of(skill: Snapshot) -> Version | None:
-    """The frontmatter's, else our meta file's, else the changelog's, else an installer's."""
-    if skill.version:
-        return skill.version
+    """The highest that its frontmatter, changelog or our meta file names; else an installer's."""
     try:
         found = meta.read(_text(skill, layout.META))
     except Unreadable:
         found = meta.read("")
-    if found.version and found.is_ours:
-        return found.version
-    return max(changelog.versions(_text(skill, layout.CHANGELOG)), default=found.version)
+    released = changelog.versions(_text(skill, layout.CHANGELOG))
+    return (
+        highest([skill.version, found.version if found.is_ours else None, *released])
+        or found.version
+    )
 
 
 def _text(skill: Snapshot, name: str) -> str:
@@ -32,10 +39,11 @@ def _text(skill: Snapshot, name: str) -> str:
 
 
 class Bookkeeping:
-    def __init__(self, draft: Draft, folder: str, name: str) -> None:
+    def __init__(self, draft: Draft, folder: str, name: str, earlier: Version | None) -> None:
+        """`earlier` is a version that the skill once had, in case a round has dropped the field."""
         self.draft, self.name = draft, name
         self.skill = draft.skill(folder)
-        self.version = version_of(self.skill)
+        self.version = highest([version_of(self.skill), earlier])
         self._changelog_path, self._meta_path = (
             layout.join(folder, self.skill.find(file) or file)
             for file in (layout.CHANGELOG, layout.META)
@@ -43,11 +51,10 @@ class Bookkeeping:
         self._changelog = draft.text(self._changelog_path)
         self.released = changelog.versions(self._changelog)
 
-    def next_version(self, step: Step) -> Version:
-        version = self.version.bumped(step) if self.version else FIRST_VERSION
-        while version in self.released:  # the changelog ran ahead of the frontmatter
-            version = version.bumped(step)
-        return version
+    def next_version(self, step: Step) -> Version | None:
+        if has_own_scheme(self.skill.raw_text or ""):
+            return None
+        return self.version.bumped(step) if self.version else FIRST_VERSION
 
     def changes(
         self,
@@ -76,7 +83,11 @@ class Bookkeeping:
             raise cannot_edit(self._meta_path, error) from None
         values: dict[str, object] = {"skill_name": self.name} if is_new else {}
         # An installer's own version is left alone, unless it was the skill's too.
-        may_set = found.is_ours or found.version_text is None or found.version == self.version
+        was_the_skills = found.version is not None and found.version in (
+            self.version,
+            self.skill.version,
+        )
+        may_set = found.is_ours or found.version_text is None or was_the_skills
         if version and may_set and found.version != version:
             values["version"] = "v" * (found.version_text or "").startswith("v") + str(version)
         if is_new:

@@ -12,8 +12,9 @@ from skillreview.decisions.proposal import replace_files
 from skillreview.decisions.undo import Conflict, Undo
 from skillreview.formats import record as records
 from skillreview.formats.record import Decision, Panel, Record, Scores, Transition, Verdict, Votes
-from skillreview.formats.versions import Step, Version
+from skillreview.formats.versions import Step, Version, highest, is_newer
 from skillreview.library import team_rubric
+from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.objects import MissingObject, Person
@@ -82,7 +83,7 @@ def decide(
     undoings = {}
     if intent.verdict == "revert":
         undoings = {round.record.id: _undo(draft, folder, round, intent) for round in rounds[::-1]}
-    books = Bookkeeping(draft, folder, name)
+    books = Bookkeeping(draft, folder, name, highest(round.before.version for round in rounds))
     choose_version = _kept_version if intent.verdict == "keep" else _reverted_version
     choices = {step: choose_version(books, rounds, step) for step in get_args(Step)}
     version, entry = choices[intent.step]
@@ -137,8 +138,11 @@ def _undo(draft: Draft, folder: str, round: _Round, intent: Intent) -> Transitio
     changes = undo.changes(round.before, round.after, current)
     if undo.questions:
         raise Conflict(record.id, undo.questions)
+    trailer = f"{BY_REVIEWER}: {record.id}"
     commits = "\n".join(f"This reverts commit {id}." for id in record.covers or [record.commit])
-    message = "\n\n".join(filter(None, [f'Revert "{record.subject}"', commits, _reason(intent)]))
+    message = "\n\n".join(
+        filter(None, [f'Revert "{record.subject}"', commits, _reason(intent), trailer])
+    )
     draft.add(changes, message + "\n", intent.reviewer, intent.time)
     return Transition(before=current.digests, after=draft.skill(folder).digests)
 
@@ -148,7 +152,7 @@ def _kept_version(
 ) -> tuple[Version | None, Version | None]:
     """The skill's version from now on, and the changelog entry that takes the notes."""
     old, new = version_of(rounds[-1].before), version_of(rounds[-1].after)
-    if new and new != old and books.version and step == "patch":
+    if is_newer(new, old) and books.version and step == "patch":
         return books.version, new if new in books.released else books.version
     version = books.next_version(step)
     return version, version

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
 from skillreview.formats.text import in_style_of
-from skillreview.formats.versions import read_version, with_version_of
+from skillreview.formats.versions import is_newer, read_version, with_version_of
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
 from skillreview.vcs.objects import Entry
@@ -28,7 +28,7 @@ def replace_files(draft: Draft, skill: Snapshot, files: Mapping[str, Entry]) -> 
         if text is not None and current is not None:
             proposed, version = read_version(text), skill.version
             # A copy taken before a release must not set the version back.
-            if version and not (proposed and proposed > version):
+            if version and not is_newer(proposed, version):
                 entry = draft.blob(to_bytes(with_version_of(text, current)), entry.mode)
         changes[skill.file_name] = entry
     return {layout.join(skill.folder, path): entry for path, entry in changes.items()}

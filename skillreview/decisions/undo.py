@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
 from skillreview.formats.text import in_style_of, printable
-from skillreview.formats.versions import with_version_of
+from skillreview.formats.versions import read_version, with_version_of
 from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.merge import Overlap, merge_lines
@@ -72,7 +72,11 @@ class Undo:
                 current.folder, (current.file_name or name) if is_skill_file else name
             )
             if result and self.draft.entry(path) is None:
-                path = self._renames.get(layout.join(after.folder, name), path)
+                moved = self._renames.get(layout.join(after.folder, name), path)
+                owner = next(filter(self.draft.has_skill, layout.parents(moved)), current.folder)
+                path = (
+                    moved if owner == current.folder else path
+                )  # another skill's file is not ours
             changes[path] = self._undo_file(path, original, result, is_skill_file)
         return changes | self._carried_edits(originals, results, current)
 
@@ -115,7 +119,9 @@ class Undo:
             base, theirs = (
                 side if base == ours else in_style_of(side, ours) for side in (base, theirs)
             )
-        if is_skill_file:
+        # The version is never undone, unless the round lost it: then it comes back.
+        holds_version = is_skill_file and any(read_version(to_text(side)) for side in (ours, base))
+        if holds_version:
             base, theirs = _with_version_of(base, ours), _with_version_of(theirs, ours)
         parts: list[bytes | Overlap] = [theirs] if ours == base else merge_lines(ours, base, theirs)
         if any(isinstance(part, Overlap) for part in parts) and not all(
@@ -124,7 +130,7 @@ class Undo:
             return self._ask_about_file(path, current, original)
         merged = self._joined(path, parts)
         mode = original.mode if current.mode == result.mode else current.mode
-        return self.draft.blob(_with_version_of(merged, ours) if is_skill_file else merged, mode)
+        return self.draft.blob(_with_version_of(merged, ours) if holds_version else merged, mode)
 
     def _mergeable(self, entry: Entry | None) -> bytes | None:
         try:

@@ -106,7 +106,7 @@ class Record(_Part):
     dimensions: list[int | str] = []
     commit: Hash
     base: Hash
-    covers: list[Hash] = []
+    covers: dict[Hash, str] = {}
     edit: str
     digests: Transition | None = None
     decisions: list[Decision] = []

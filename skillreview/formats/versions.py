@@ -5,16 +5,18 @@ frontmatters are not valid YAML.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, Self
 
 from skillreview.formats.frontmatter import find_block
 
 Step = Literal["patch", "minor", "major"]
 
-NUMBER = r"\d{1,9}(?:(?:\.\d{1,9}){1,2}(?:[-+][0-9A-Za-z][0-9A-Za-z.+-]*)?)?"
+# A year comes first in a calendar version, which has no next patch.
+NUMBER = r"(?!\d{4})\d{1,3}(?:(?:\.\d{1,9}){1,2}(?:[-+][0-9A-Za-z][0-9A-Za-z.+-]*)?)?"
 
 _VERSION = re.compile(rf"[vV]?({NUMBER})", re.ASCII)
+_PRERELEASE = re.compile(r"-(?:alpha|beta|rc|pre|dev|draft|snapshot|\d)", re.IGNORECASE)
 _KEY = r"""["']?version["']?[ \t]*:"""
 _VALUE = rf"""[ \t]*["']?[vV]?({NUMBER})["']?[ \t]*"""
 _LINE_END = r"(?:#.*)?\r?\n"
@@ -41,18 +43,48 @@ class Version(NamedTuple):
         return cls(major, minor, patch, match[1][len(numbers) :])
 
     def bumped(self, step: Step) -> "Version":
+        is_variant = self.suffix.startswith("-") and not self._is_prerelease  # such as -zh
+        variant = self.suffix if is_variant else ""
         if step == "major":
-            return Version(self.major + 1, 0, 0)
+            return Version(self.major + 1, 0, 0, variant)
         if step == "minor":
-            return Version(self.major, self.minor + 1, 0)
-        # 1.2.0-beta comes before 1.2.0, so that is its next release.
-        return Version(self.major, self.minor, self.patch + (not self.suffix.startswith("-")))
+            return Version(self.major, self.minor + 1, 0, variant)
+        return Version(self.major, self.minor, self.patch + (not self._is_prerelease), variant)
+
+    @property
+    def rank(self) -> tuple[int, int, int, bool, str]:
+        """For comparing: 1.2.0-beta comes before 1.2.0."""
+        return self.major, self.minor, self.patch, not self._is_prerelease, self.suffix
+
+    @property
+    def _is_prerelease(self) -> bool:
+        return _PRERELEASE.match(self.suffix) is not None
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}.{self.patch}{self.suffix}"
 
 
 FIRST_VERSION = Version(0, 1, 0)
+
+
+def highest(versions: Iterable[Version | None]) -> Version | None:
+    return max(filter(None, versions), key=lambda version: version.rank, default=None)
+
+
+def is_newer(version: Version | None, than: Version | None) -> bool:
+    return version is not None and (than is None or version.rank > than.rank)
+
+
+def has_own_scheme(skill_text: str) -> bool:
+    """Whether it has a version field that is no version number to us, such as a date."""
+    block = find_block(skill_text)
+    if block is None or read_version(skill_text):
+        return False
+    head = skill_text[block.start : block.end]
+    metadata = _METADATA.search(head)
+    indent = _FIRST_INDENT.search(metadata[2]) if metadata else None
+    places = [("", head), *([(indent[1], metadata[2])] if metadata and indent else [])]
+    return any(re.search(rf"(?m)^{lead}{_KEY}[ \t]*[\"']?[^\s#\"']", text) for lead, text in places)
 
 
 def read_version(skill_text: str) -> Version | None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from django.utils import timezone
 
 from skillreview.decisions.draft import Draft
+from skillreview.decisions.merging import merge
 from skillreview.decisions.plan import Intent
 from skillreview.decisions.undo import Conflict
 from skillreview.jobs.sync import Progress, sync
@@ -109,5 +110,6 @@ def _build_merge(repository: Repository, landing: Landing) -> tuple[str, str]:
     if repository.branches.get(branch) != tip:
         raise Refused(say("%(branch)s has new commits. Review them before merging.", branch=branch))
     author = Person(landing.reviewer_name, landing.reviewer_email)
-    merged = repository.mirror.merge(repository.tip, tip, f"Merge branch '{branch}'\n", author)
+    message = f"Merge branch '{branch}'\n"
+    merged = merge(repository.mirror, repository.tip, tip, message, author, timezone.localtime())
     return repository.indexed_branch, merged

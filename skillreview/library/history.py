@@ -20,6 +20,9 @@ from skillreview.vcs.objects import Commit, Entry, Objects
 from skillreview.vcs.process import to_text
 
 _MOST_LINE_PAIRS = 10**9
+BY_REVIEWER = "Reverted-Round"  # a trailer: a reviewer resolved any conflict in this revert
+
+_BY_REVIEWER = re.compile(rf"^{BY_REVIEWER}: ", re.MULTILINE)
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REVERT_SUBJECT = re.compile(r'(?:Revert|Reapply) "(.*)"|revert\b', re.IGNORECASE)
 
@@ -35,6 +38,7 @@ class Edit(NamedTuple):
     fingerprint: str  # the same for the same edit on another base
     added: int
     removed: int
+    lines: frozenset[str]  # those added or removed, where they were asked for
 
 
 class Revert(NamedTuple):
@@ -80,17 +84,34 @@ class HistoryReader:
             ):
                 self.history.deleted_logs[change.path] = (id, change.old.id)
         self.history.moves += [Move(id, old, new) for old, new in _moves(changes).items()]
-        edits = self.edits(commit.parents[0], id, changes)
-        if targets := self._revert_targets(commit):
-            self.history.reverts += [
-                Revert(id, target, subject, edit.folder)
-                for edit in edits
-                for target, subject in targets
-            ]
-        else:
-            self.history.rounds += [(commit, edit) for edit in edits if edit.changes_content]
+        targets = self._revert_targets(commit)
+        undone = self._lines_changed_by([target for target, _ in targets])
+        for edit in self.edits(commit.parents[0], id, changes, with_lines=bool(targets)):
+            # A squash or an amended revert can carry new edits too, and those need a review.
+            is_only_revert = bool(targets) and (
+                undone is None or edit.lines <= undone or _BY_REVIEWER.search(commit.message)
+            )
+            if is_only_revert or (undone and edit.lines & undone):
+                self.history.reverts += [Revert(id, *target, edit.folder) for target in targets]
+            if edit.changes_content and not is_only_revert:
+                self.history.rounds.append((commit, edit))
 
-    def edits(self, base: str, commit: str, changes: list[FileChange]) -> list[Edit]:
+    def _lines_changed_by(self, commits: list[str]) -> set[str] | None:
+        """None if one of them is gone, as after a rebase."""
+        whole = [self.mirror.resolve(commit) for commit in commits]
+        if not commits or None in whole:
+            return None
+        lines: set[str] = set()
+        for id, changes in self.mirror.changes(list(filter(None, whole))):
+            for parent in filter(self.objects.has_commit, self.objects.commit(id).parents[:1]):
+                lines.update(
+                    *(edit.lines for edit in self.edits(parent, id, changes, with_lines=True))
+                )
+        return lines
+
+    def edits(
+        self, base: str, commit: str, changes: list[FileChange], *, with_lines: bool = False
+    ) -> list[Edit]:
         """One for each skill that exists on both sides, and changed in more than bookkeeping."""
         self._note_folders(changes)
         before, after = Revision(self.objects, base), Revision(self.objects, commit)
@@ -112,7 +133,7 @@ class HistoryReader:
                 continue
             if in_place or (before.has_skill(folder_before) and after.has_skill(folder)):
                 changed = {path: (old, new) for path, (old, new) in files.items() if old != new}
-                if edit := self._edit(folder, folder_before, changed):
+                if edit := self._edit(folder, folder_before, changed, with_lines):
                     found.append(edit)
         return found
 
@@ -128,8 +149,11 @@ class HistoryReader:
         candidates = (folder for folder in layout.parents(path) if folder in self._folders)
         return next(filter(revision.has_skill, candidates), None)
 
-    def _edit(self, folder: str, folder_before: str, files: dict[str, Pair]) -> Edit | None:
+    def _edit(
+        self, folder: str, folder_before: str, files: dict[str, Pair], with_lines: bool
+    ) -> Edit | None:
         parts: list[str] = []
+        lines: set[str] = set()
         changes_content, added, removed = False, 0, 0
         for path, (old, new) in sorted(files.items()):
             file_class = layout.classify(path)
@@ -140,6 +164,10 @@ class HistoryReader:
             if old_lines == new_lines and old and new and old.mode == new.mode:
                 continue
             changes_content |= file_class is FileClass.CONTENT
+            if with_lines:
+                counts = Counter(line.strip(" \t\r\0\ufeff") for line in new_lines)
+                counts.subtract(line.strip(" \t\r\0\ufeff") for line in old_lines)
+                lines.update(line for line, count in counts.items() if count and line)
             shared = _shared_lines(old_lines, new_lines)
             added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
             # Pairs of neighbouring lines place an edit without depending on the rest of the file.
@@ -150,7 +178,9 @@ class HistoryReader:
             parts += [path, modes, repr(sides), str(len(new_lines) - len(old_lines))]
         if not parts:
             return None
-        return Edit(folder, folder_before, changes_content, digest(*parts), added, removed)
+        return Edit(
+            folder, folder_before, changes_content, digest(*parts), added, removed, frozenset(lines)
+        )
 
     def _lines(self, path: str, entry: Entry | None) -> list[str]:
         if entry is None:
@@ -190,8 +220,22 @@ def _shared_lines(old: list[str], new: list[str]) -> int:
 
 
 def _moves(changes: list[FileChange]) -> dict[str, str]:
-    renamed = (
-        c for c in changes if layout.is_skill_file(c.old_path) and layout.is_skill_file(c.path)
+    """Skill folders that moved. Git pairs files by likeness, which a rewritten SKILL.md lacks."""
+    touched = [c for c in changes if c.old_path != c.path or not (c.old and c.new)]
+    left = {
+        layout.split(c.old_path)[0] for c in touched if c.old and layout.is_skill_file(c.old_path)
+    }
+    came = {layout.split(c.path)[0] for c in touched if c.new and layout.is_skill_file(c.path)}
+    renames = sorted(
+        (c for c in touched if c.old and c.new), key=lambda c: not layout.is_skill_file(c.path)
     )
-    folders = ((layout.split(c.old_path)[0], layout.split(c.path)[0]) for c in renamed)
-    return {old: new for old, new in folders if old != new and printable(old + new) == old + new}
+    pairs = [(layout.owner(c.old_path, left), layout.owner(c.path, came)) for c in renames]
+    by_name = {layout.split(folder)[1]: folder for folder in sorted(came)}
+    pairs += [(folder, by_name.get(layout.split(folder)[1])) for folder in sorted(left)]
+    moves = {}
+    for old, new in pairs:
+        if old and new and old in left and new in came and printable(old + new) == old + new:
+            left.remove(old)
+            came.remove(new)
+            moves[old] = new
+    return {old: new for old, new in moves.items() if old != new}

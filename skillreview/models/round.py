@@ -94,7 +94,7 @@ class Round(models.Model):
     commit = models.TextField(default="", db_index=True)
     base = models.TextField(default="")
     first_commit = models.TextField(default="")  # before any rebase; logs go on naming this one
-    covers = models.JSONField(default=list)  # a branch round's commits
+    covers = models.JSONField(default=dict)  # a branch round's commits, each with its edit
     folder = models.TextField(default="")  # the skill's path at the time
     folder_before = models.TextField(default="")
     edit = models.TextField(default="")  # Edit.fingerprint

@@ -5,7 +5,8 @@ import re
 from django.db.models import Q
 
 from skillreview.messages import BadInput, say
-from skillreview.models import Origin, Repository, Round, Skill, State
+from skillreview.models import Origin, Repository, Round, Skill, Source, State
+from skillreview.models.repository import base_branch
 
 
 def find_round(repository: Repository, text: str) -> Round:
@@ -27,7 +28,9 @@ def find_round(repository: Repository, text: str) -> Round:
             )
         )
     if len(found) > 1:
-        listed = ", ".join(f"{round.key} ({round.skill.path})" for round in found[:10])
+        listed = ", ".join(
+            f"{round.key} ({round.skill.path}, from a {round.origin})" for round in found[:10]
+        )
         raise BadInput(
             say("%(round)s has several rounds. Name one: %(rounds)s.", round=text, rounds=listed)
         )
@@ -78,3 +81,17 @@ def later_rounds(round: Round) -> list[Round]:
         for other in later.select_related("skill").in_order()
         if other.commit not in round.covers
     ]
+
+
+def rounds_of_branch(repository: Repository, branch: str) -> list[Round]:
+    """One for each skill that an opened branch changes: its own, or else its one commit's."""
+    rounds = repository.rounds.filter(Q(is_current=True) | ~Q(verdict=""), branch=branch)
+    whole = list(rounds.filter(source=Source.BRANCH))
+    base = base_branch(branch, repository.indexed_branch, repository.branches) or branch
+    ahead = set(
+        repository.mirror.commits([repository.branches[branch]], [repository.branches[base]])
+    )
+    others = rounds.filter(origin=Origin.COMMIT).exclude(
+        skill__in=[round.skill_id for round in whole]
+    )
+    return whole + [round for round in others.only("commit") if round.commit in ahead]

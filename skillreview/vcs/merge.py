@@ -21,14 +21,10 @@ def merge_lines(ours: bytes, base: bytes, theirs: bytes) -> list[bytes | Overlap
     # A random label tells git's markers from any that the file itself holds.
     label = secrets.token_hex(8)
     size = 1 + max(map(len, re.findall(rb"(?m)^=+", b"\n".join((ours, base, theirs)))), default=6)
-    with TemporaryDirectory() as folder:
-        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
-            Path(folder, name).write_bytes(data)
-        options = ("-p", "--diff3", f"--marker-size={size}", *("-L", label) * 3)
-        merged = Git("-C", folder).attempt("merge-file", *options, "ours", "base", "theirs")
-    if not 0 <= merged.status <= _MOST_CONFLICTS_COUNTED:
-        raise merged.failure()
-    pieces = re.split(rb"(?m)^(?:[<|>]+ %s|={%d})\r?\n" % (label.encode(), size), merged.output)
+    merged = _merge_file(
+        (ours, base, theirs), "--diff3", f"--marker-size={size}", *("-L", label) * 3
+    )
+    pieces = re.split(rb"(?m)^(?:[<|>]+ %s|={%d})\r?\n" % (label.encode(), size), merged)
     parts: list[bytes | Overlap] = [pieces[0]]
     for index in range(1, len(pieces), 4):
         sides = pieces[index : index + 3]
@@ -36,6 +32,22 @@ def merge_lines(ours: bytes, base: bytes, theirs: bytes) -> list[bytes | Overlap
             sides = list(map(_without_added_line_end, sides, (ours, base, theirs)))
         parts += [Overlap(*sides), pieces[index + 3]]
     return parts
+
+
+def union(ours: bytes, base: bytes, theirs: bytes) -> bytes:
+    """Where both sides added lines at one place, both stay."""
+    return _merge_file((ours, base, theirs), "--union")
+
+
+def _merge_file(sides: tuple[bytes, bytes, bytes], *options: str) -> bytes:
+    names = ("ours", "base", "theirs")
+    with TemporaryDirectory() as folder:
+        for name, data in zip(names, sides, strict=True):
+            Path(folder, name).write_bytes(data)
+        merged = Git("-C", folder).attempt("merge-file", "-p", *options, *names)
+    if not 0 <= merged.status <= _MOST_CONFLICTS_COUNTED:
+        raise merged.failure()
+    return merged.output
 
 
 def _without_added_line_end(side: bytes, whole: bytes) -> bytes:

@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from skillreview.messages import Refused, say
 from skillreview.vcs.objects import Entry, Objects, Person
 from skillreview.vcs.process import Git, Result, object_id, to_bytes
 
@@ -22,6 +21,12 @@ class FileChange(NamedTuple):
     new: Entry | None
 
 
+class Merge(NamedTuple):
+    other: str
+    tree: str
+    conflicts: list[str]
+
+
 class Mirror:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -32,6 +37,17 @@ class Mirror:
 
     def exists(self) -> bool:
         return (self.path / "HEAD").exists()
+
+    def discard_if_shallower_than(self, source: Git) -> None:
+        """A fetch would not bring in history that the source has gained below our boundary."""
+        ours = self.path / "shallow"
+        if ours.exists():
+            theirs = Path(
+                source.run("rev-parse", "--path-format=absolute", "--git-path", "shallow").text
+            )
+            boundary = set(theirs.read_bytes().split()) if theirs.exists() else set()
+            if not set(ours.read_bytes().split()) <= boundary:
+                shutil.rmtree(self.path)
 
     def update(self, source: Path, branches: Mapping[str, str]) -> dict[str, str]:
         """Follows the source's branches wherever they went, and returns their tips."""
@@ -95,6 +111,7 @@ class Mirror:
         message: str,
         author: Person,
         time: datetime,
+        merge: Merge | None = None,
     ) -> str:
         """`blobs` holds the content of those entries that git does not have yet."""
         name, email = (re.sub(r"[<>\n\0]", "", part) for part in author)
@@ -103,6 +120,8 @@ class Mirror:
         stream.append(_data(to_bytes(message.replace("\0", ""))))
         if parent:
             stream.append(f"from {object_id(parent)}\n".encode())
+        if merge:
+            stream.append(f'merge {merge.other}\nM 040000 {merge.tree} ""\n'.encode())
         # Deletions go first, in case a file and a folder trade names.
         for path, entry in sorted(changes.items(), key=lambda change: change[1] is not None):
             if entry is None:
@@ -118,26 +137,12 @@ class Mirror:
         options = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
         return self.git.run(*options, feed=b"".join(stream)).text
 
-    def merge(self, ours: str, theirs: str, message: str, author: Person) -> str:
-        """A fast-forward where possible, else a merge commit. It moves no branch."""
-        if self.merge_base(ours, theirs) == ours:
-            return theirs
-        merged = self.git.attempt(
-            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
-        )
-        if merged.status == 1 and merged.fields:
-            raise Refused(
-                say(
-                    "The branches conflict in %(files)s. Nothing was written. Merge them with git.",
-                    files=", ".join(merged.fields[1:6]),
-                )
-            )
-        if merged.status:
+    def merge(self, ours: str, theirs: str) -> Merge:
+        options = ("--write-tree", "--name-only", "--no-messages", "-z")
+        merged = self.git.attempt("merge-tree", *options, object_id(ours), object_id(theirs))
+        if merged.status > 1 or not merged.fields:  # 1 means conflicts
             raise merged.failure()
-        identity = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
-        parents = ("-p", ours, "-p", theirs)
-        tree = merged.fields[0]
-        return self.git.run(*identity, "commit-tree", tree, *parents, feed=to_bytes(message)).text
+        return Merge(theirs, merged.fields[0], list(filter(None, merged.fields[1:])))
 
 
 def _lines(lines: list[str]) -> bytes:

@@ -132,6 +132,16 @@ class UserRepository:
         if mirror.merge_base(tip, commit) != tip:
             raise Refused(say("The new commit does not descend from %(branch)s.", branch=branch))
         if checkout := self._checkout_of(branch):
+            if not checkout.is_dir():
+                raise Refused(
+                    say(
+                        "%(branch)s is checked out at %(path)s, which is gone. Nothing "
+                        "was written. "
+                        "Run `git worktree prune`, then try again.",
+                        branch=branch,
+                        path=str(checkout),
+                    )
+                )
             self._fast_forward(_git_at(checkout), mirror, branch, tip, commit)
             return
         ref = f"refs/heads/{branch}"
@@ -203,8 +213,15 @@ def _refusal(result: Result) -> Refused:
         return Refused(
             say(
                 "This decision would change %(files)s, where you have uncommitted work. "
-                "Nothing was written. Commit or stash it, then try again.",
+                "Nothing was written. Commit it, stash it or move it away, then try again.",
                 files=", ".join(files),
+            )
+        )
+    if any(words in result.errors for words in ("not concluded", "unmerged files")):
+        return Refused(
+            say(
+                "Your checkout is in the middle of a merge or a cherry-pick. Nothing was written. "
+                "Finish or abort it, then try again."
             )
         )
     if ".lock'" in result.errors:

@@ -68,6 +68,10 @@ def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
 @require_POST
 @in_repository()
 def open_branch(request: HttpRequest, repository: Repository) -> HttpResponse:
+    if closed := request.POST.get("close"):
+        repositories.close_branch(repository, closed)
+        celery.request("sync", repository.pk)
+        return go(request, reverse("settings", args=[repository.slug]))
     branch = request.POST.get("branch", "")
     repositories.open_branch(repository, branch)
     celery.request("sync", repository.pk)

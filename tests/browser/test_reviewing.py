@@ -146,6 +146,22 @@ def test_a_slow_next_page_is_asked_for_once(demo):
     expect(page.locator(".toasts p")).to_have_count(1)
 
 
+def test_a_slow_double_click_does_not_reach_the_next_round(demo):
+    page, _ = demo
+    page.clock.set_fixed_time("2027-01-01T00:00:00")
+    open_round(page, "精简小额合同的审查")
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.post_data))
+    page.clock.set_fixed_time("2027-01-01T00:00:00.5")
+    page.get_by_role("button", name="Dismiss").click()
+    page.clock.set_fixed_time("2027-01-01T00:00:02")
+    page.get_by_role("button", name="Keep").click()
+    expect(page.locator(".toasts")).to_contain_text("Kept")
+    assert len(posts) == 1
+
+
 def test_no_page_is_wider_than_a_phone(demo):
     page, _ = demo
     page.set_viewport_size({"width": 390, "height": 800})

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import FOLDER, SKILL, skill_text
+from tests.support import FOLDER, SKILL, log, log_row, skill_text
 
 OTHER = "skills/totals/SKILL.md"
 NIGHT = "auto-optimize/20260601-0100"
@@ -111,3 +111,64 @@ def test_the_checked_out_branch_can_be_opened(repo, run, rounds, is_chosen):
 
 def test_another_branch_can_be_chosen(repo, rounds, pull_request):
     assert len(rounds(repo, "--choose", "pr")) == len(rounds(repo)) == 3
+
+
+def test_a_revert_left_behind_on_a_branch_does_not_cover_the_merged_commit(repo, run, states):
+    repo.git("switch", "-qc", NIGHT)
+    commit = repo.round(3)
+    run("revert", repo, commit).ok()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", commit)
+    assert states(repo) == [("edit 3", "review")]
+    assert run("revert", repo, commit).ok()["branch"] == "main"
+    assert repo.read(SKILL) == skill_text()
+
+
+def test_of_two_stacked_nights_the_later_takes_the_decision(repo, run):
+    repo.git("switch", "-qc", NIGHT)
+    commit = repo.round(3)
+    repo.git("switch", "-qc", "auto-optimize/20260602-0100")
+    repo.round(15)
+    run("revert", repo, commit).ok()
+    assert "3 is improved" not in repo.read(SKILL)
+
+
+def test_a_cherry_picked_commit_keeps_its_votes_and_waits_once(repo, rounds):
+    repo.git("switch", "-qc", NIGHT)
+    commit = repo.round(3)
+    repo.write(
+        {".git/info/exclude": "results.tsv", "results.tsv": log(log_row(commit[:7], "3-0 worse"))}
+    )
+    rounds(repo)
+    repo.git("switch", "-q", "main")
+    repo.commit("Meanwhile", {"README.md": "x"})
+    repo.git("cherry-pick", commit)
+    assert [round["advice"] for round in rounds(repo)] == ["revert", "revert"]
+    repo.git("merge", "-q", "--no-edit", NIGHT)
+    assert sorted(round["state"] for round in rounds(repo)) == ["history", "review"]
+
+
+def test_opening_an_optimisers_branch_adds_nothing_to_decide_twice(repo, run, rounds):
+    repo.git("switch", "-qc", NIGHT)
+    first = repo.round(3)
+    assert rounds(repo, "--branch", NIGHT) == rounds(repo) != []
+    second = repo.round(9)
+    assert [round["source"] for round in rounds(repo, "--branch", NIGHT)] == ["branch"]
+    for round in rounds(repo):
+        if round["source"] == "commit" and round["commit"] in (first, second):
+            run("keep", repo, round["id"]).ok()
+    assert rounds(repo, "--state", "review") == []
+
+
+def test_a_kept_branch_survives_a_rebase_and_follows_git_reverts(
+    repo, run, rounds, states, clone, pull_request
+):
+    for round in rounds(repo, "--branch", "pr"):
+        run("keep", repo, round["id"]).ok()
+    repo.git("rebase", "-q", "main", "pr")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "pr")
+    assert rounds(repo, "--state", "review") == rounds(clone(repo), "--state", "review") == []
+    for subject in ("edit 9", "edit 3"):
+        repo.git("revert", "--no-edit", repo.git("log", "-1", "--format=%H", f"--grep=^{subject}$"))
+    assert ("pr", "reverted") in states(repo)

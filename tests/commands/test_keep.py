@@ -222,3 +222,39 @@ def test_odd_characters_in_paths_and_reasons_stay_text(repo, run, states):
     changelog = repo.read(path.replace("SKILL", "CHANGELOG"))
     assert r"\<script> ## [9.0.0] ![x]\(http" in changelog
     assert states(repo) == [("edit 9", "review"), ("edit 3", "reverted")]
+
+
+def test_an_old_copy_does_not_release_a_lower_version(repo, run):
+    run("keep", repo, repo.round(3)).ok()
+    assert (
+        run("keep", repo, repo.commit("old copy", {SKILL: skill_text()})).ok()["version"] == "1.0.2"
+    )
+    assert repo.read(SKILL) == skill_text(version="1.0.2")
+
+
+def test_a_rounds_own_changelog_entry_is_its_bump(repo, run):
+    commit = repo.commit("edit", {SKILL: repo.edited(3, "A."), CHANGELOG: "## [1.1.0]\n\n- A.\n"})
+    run("keep", repo, commit).ok()
+    assert (repo.read(CHANGELOG).count("## "), "version: 1.1.0" in repo.read(SKILL)) == (1, True)
+
+
+def test_a_round_that_drops_the_version_field_does_not_start_again(repo, run):
+    commit = repo.commit("edit", {SKILL: skill_text(version="") + "More.\n"})
+    assert run("keep", repo, commit).ok()["version"] == "1.0.1"
+
+
+@pytest.mark.parametrize("version", ["2026.07.12", "2026-07-12", "1.2.3.4", '"2.0 beta"'])
+def test_a_version_scheme_of_its_own_is_left_alone(repo, run, version):
+    commit = repo.commit("edit", {SKILL: skill_text(version=version) + "More.\n"})
+    assert run("keep", repo, commit).ok()["version"] is None
+    assert f"version: {version}\n" in repo.read(SKILL)
+    assert "Unreleased" in repo.read(CHANGELOG)
+
+
+def test_a_checkout_in_mid_merge_is_left_alone(repo, run):
+    repo.git("switch", "-qc", "side")
+    repo.commit("side", {"README.md": "a"})
+    repo.git("switch", "-q", "main")
+    commit = repo.round(3)
+    repo.git("merge", "--no-commit", "side")
+    run("keep", repo, commit).fails(1, "middle of a merge")

@@ -188,3 +188,20 @@ def test_it_agrees_with_git_revert(repo, run, clone, seed):
         outcome.fails(1, "conflict")
     else:
         assert (outcome.status, repo.read(SKILL)) == (0, twin.read(SKILL))
+
+
+@pytest.mark.parametrize(
+    "broken",
+    ["", f"```\n{skill_text()}```\n", skill_text()[4:], skill_text(version="") + "More.\n"],
+    ids=range(4),
+)
+def test_a_version_that_the_round_lost_comes_back(repo, run, broken):
+    assert run("revert", repo, repo.commit("edit", {SKILL: broken})).ok()["version"] is None
+    assert repo.read(SKILL) == skill_text()
+
+
+def test_a_file_that_moved_to_another_skill_is_left_there(repo, run):
+    commit = repo.commit("edit", {GUIDE: "guide\n"})
+    repo.commit("Split", {GUIDE: None, "skills/b/guide.md": "guide\n", "skills/b/SKILL.md": "b"})
+    run("revert", repo, commit).ok()
+    assert repo.read("skills/b/guide.md") == "guide\n"

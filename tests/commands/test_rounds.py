@@ -228,3 +228,30 @@ def test_a_log_that_grows_reads_like_one_read_whole(repo, run, clone):
     for count in range(len(rows) + 1):
         repo.commit("Log", {"results.tsv": log(*rows[:count])})
         assert run("rounds", repo).ok() == run("rounds", clone(repo)).ok()
+
+
+@pytest.mark.parametrize("subject", ['Revert "edit 3"', "Squashed"])
+def test_new_edits_cannot_hide_in_a_revert(repo, rounds, subject):
+    other = "skills/totals/SKILL.md"
+    repo.commit("Add", {other: skill_text("totals")})
+    message = f"{subject}\n\nThis reverts commit {repo.round(3)}."
+    repo.commit(
+        message, {SKILL: skill_text() + "Sneaked in.\n", other: repo.edited(9, "Too.", other)}
+    )
+    found = [(round["skill"], round["state"]) for round in rounds(repo)]
+    assert found == [(FOLDER, "reverted"), (FOLDER, "review"), ("skills/totals", "review")]
+
+
+def test_a_skill_that_is_moved_and_rewritten_at_once_keeps_its_history(repo, rounds):
+    repo.round(3)
+    repo.commit("rewrite", {SKILL: None, "library/dates/SKILL.md": "All new.\n"})
+    assert [round["skill"] for round in rounds(repo)] == ["library/dates"] * 2
+
+
+def test_deepening_a_shallow_clone_shows_the_older_rounds(repo, rounds, clone):
+    for step in (3, 9, 15):
+        repo.round(step)
+    shallow = clone(repo, "--depth=2")
+    assert len(rounds(shallow)) == 1
+    shallow.git("fetch", "--unshallow")
+    assert rounds(shallow) == rounds(repo)

@@ -82,6 +82,7 @@ def test_other_things_versions_are_not_the_skills(fields):
         ("v1.9.3", "minor", "1.10.0"),
         ("2", "major", "3.0.0"),
         ("1.2.0-beta.1", "patch", "1.2.0"),
+        ("1.0.0-zh", "patch", "1.0.1-zh"),
     ],
 )
 def test_steps(text, step, expected):

@@ -23,6 +23,7 @@ def rules(text, dimension, **options):
         (2, "### 第一步\n输入：表格；输出：行\n### 第二步\n输入：行；输出：合计"),
         (3, "If the file is missing, stop and ask for it."),
         (3, "If `pdftotext` is not installed, use the Python reader."),
+        (3, "| Error | Fix |\n|---|---|\n| Timeout | Retry once |"),
         (3, "On a timeout, retry once and then stop."),
         (3, "如果文件不存在，停止并提示用户。"),
         (3, "下载失败时重试两次，然后报告。"),

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from skillreview.messages import BadInput
-from tests.support import SKILL, log, log_row, skill_text
+from tests.support import CHANGELOG, META, SKILL, log, log_row, skill_text
 
 NIGHT = "auto-optimize/night"
 
@@ -84,6 +84,20 @@ def test_a_decided_branch_is_offered_for_merging(site, repo, main_moves):
     assert "Merge into main" not in page
     assert ("version: 1.0.1" in repo.read(SKILL), repo.status) == (True, "")
     assert len(repo.git("log", "-1", "--format=%P").split()) == 1 + main_moves
+
+
+def test_decisions_on_both_branches_are_no_conflict(site, repo):
+    repo.git("switch", "-qc", NIGHT)
+    site.land("decide/", round=site.key(repo.round(3)), verdict="keep", step="minor")
+    repo.git("switch", "-q", "main")
+    site.land("decide/", round=site.key(repo.round(15)), verdict="keep")
+    site.land("merge/", branch=NIGHT, tip=repo.git("rev-parse", NIGHT))
+    text, changelog = repo.read(SKILL), repo.read(CHANGELOG)
+    assert (text.count("improved"), repo.json(META)["version"], repo.status) == (2, "1.1.0", "")
+    assert "version: 1.1.0" in text
+    assert all(part in changelog for part in ("## [1.1.0]", "## [1.0.1]", "- edit 3", "- edit 15"))
+    assert "<<<" not in changelog + text
+    assert listed(site) == []
 
 
 def test_a_merge_that_conflicts_writes_nothing(site, repo):

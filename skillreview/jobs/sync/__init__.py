@@ -6,7 +6,16 @@ from collections.abc import Callable
 from django.db import transaction
 from django.utils import timezone
 
-from skillreview.jobs.sync import branches, commits, logs, proposals, records, reverts, skills
+from skillreview.jobs.sync import (
+    branches,
+    commits,
+    logs,
+    proposals,
+    records,
+    reverts,
+    skills,
+    twins,
+)
 from skillreview.jobs.sync.observation import Observation, observe
 from skillreview.jobs.sync.run import SyncRun
 from skillreview.messages import Message, UserError, say
@@ -22,6 +31,7 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
         repository.refresh_from_db()
         try:
             seen = observe(repository)
+            repository.mirror.discard_if_shallower_than(repository.user_repository.git)
             if seen.fingerprint != repository.fingerprint or not repository.mirror.exists():
                 _index(repository, seen, _reporter(repository, progress))
         except Exception as error:
@@ -42,7 +52,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
         repository.user_repository.check_complete()
     all_tips = repository.mirror.update(repository.user_repository.path, seen.branches)
     with repository.mirror.objects() as objects:
-        run = SyncRun(repository, objects, seen, all_tips, progress)
+        run = SyncRun(repository, objects, seen, all_tips, progress, mirror_was_lost)
         # The slow reading happens here, before the database is locked.
         survey = skills.read(run)
         new_commits = commits.read(run)
@@ -55,9 +65,11 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
             records.store(run)
             commits.follow_moves(run)
             records.follow_rewritten_history(run)
+            twins.fold_copies(run)
             reverts.apply(run)
+            twins.follow_commits_of_branches(run)
             logs.store(run, new_commits.history.deleted_logs)
-            proposals.check(run, mirror_was_lost)
+            proposals.check(run)
             skills.apply_excludes(run)
             _finish_landings(repository)
             repository.rounds.exclude(state=State.LANDING).settle(by="")

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from skillreview.jobs.sync.commits import LONGEST_PROBLEM, from_commit
 from skillreview.jobs.sync.run import SyncRun, round_key
 from skillreview.library.history import Edit, HistoryReader
@@ -16,6 +18,7 @@ class BranchEdit(NamedTuple):
     tip: str
     edit: Edit
     commits: list[Commit]  # those that changed the skill, oldest first
+    covers: dict[str, str]
 
 
 def read(run: SyncRun) -> list[BranchEdit]:
@@ -30,24 +33,26 @@ def read(run: SyncRun) -> list[BranchEdit]:
             reader.read(commit, changes)
         for edit in reader.edits(base, tip, run.mirror.compare(base, tip)):
             folders = (edit.folder, edit.folder_before)
-            commits = [commit for commit, made in reader.history.rounds if made.folder in folders]
+            made = [(c, each) for c, each in reader.history.rounds if each.folder in folders]
             if edit.changes_content:
-                found.append(
-                    BranchEdit(branch, base, tip, edit, commits or [run.objects.commit(tip)])
-                )
+                commits = [commit for commit, _ in made] or [run.objects.commit(tip)]
+                covers = {commit.id: each.fingerprint for commit, each in made}
+                found.append(BranchEdit(branch, base, tip, edit, commits, covers))
     return found
 
 
 def store(run: SyncRun, found: list[BranchEdit]) -> None:
     rounds = run.repository.rounds.filter(origin=Origin.BRANCH)
     rounds.filter(is_current=True).update(is_current=False)
-    for branch, base, tip, edit, commits in found:
+    for branch, base, tip, edit, commits, covers in found:
         key = round_key(branch, edit.folder, edit.fingerprint)
-        place = {"branch": branch, "base": base, "commit": tip, "covers": [c.id for c in commits]}
+        place = {"branch": branch, "base": base, "commit": tip, "covers": covers}
         if rounds.filter(key=key).update(is_current=True):
             rounds.filter(key=key, verdict="").update(**place)
             continue
-        if run.repository.rounds.filter(key=key).exists():
+        # An optimiser's one commit is a round already.
+        same = Q(origin=Origin.COMMIT, is_current=True, commit=commits[0].id, edit=edit.fingerprint)
+        if run.repository.rounds.filter(Q(key=key) | same).exists():
             continue
         round = from_commit(run, commits[-1], edit, key)
         round.origin, round.source, round.first_commit = Origin.BRANCH, Source.BRANCH, ""

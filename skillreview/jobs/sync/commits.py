@@ -29,7 +29,7 @@ class NewCommits(NamedTuple):
 
 def read(run: SyncRun) -> NewCommits:
     old_tips = list(run.repository.tips.values())
-    starts_over = not all(map(run.objects.has_commit, old_tips))  # the mirror was rebuilt
+    starts_over = run.starts_over or not all(map(run.objects.has_commit, old_tips))
     if starts_over:
         old_tips = []
     new = run.mirror.commits(run.tips.values(), old_tips)
@@ -61,7 +61,9 @@ def store(run: SyncRun, found: NewCommits) -> None:
     )
     _store_rounds(run, found)
     run.new_commits = set(found.positions)
-    rounds.filter(is_current=True).exclude(branch=run.branch).update(branch=run.branch)
+    elsewhere = rounds.filter(is_current=True).exclude(branch=run.branch)
+    run.touched_skills.update(elsewhere.values_list("skill", flat=True))
+    elsewhere.update(branch=run.branch)
     for branch in run.tips.keys() - {run.branch}:
         for commits in batches([c for c, holder in run.side_commits.items() if holder == branch]):
             rounds.filter(commit__in=commits).update(branch=branch)
@@ -69,13 +71,20 @@ def store(run: SyncRun, found: NewCommits) -> None:
 
 def _store_rounds(run: SyncRun, found: NewCommits) -> None:
     repository = run.repository
-    is_first_look = repository.indexed_branch != run.branch
+    is_first_look = repository.indexed_branch != run.branch or found.starts_over
     cutoff = run.objects.commit(run.tip).committed_at - AGE_OF_HISTORY
     left = repository.rounds.filter(origin=Origin.COMMIT, is_current=False)
     left_by_place, left_by_key, left_by_edit = {}, {}, {}
     for old in left.defer("record_data") if found.history.rounds else ():
         left_by_place[old.commit, old.folder] = left_by_key[old.key] = old
         left_by_edit[old.skill_id, old.edit] = old
+    on_side = repository.rounds.filter(origin=Origin.COMMIT, is_current=True).exclude(
+        branch=run.branch
+    )
+    first_commits = {
+        (skill, edit): first
+        for skill, edit, first in on_side.values_list("skill", "edit", "first_commit")
+    }
     new = []
     for commit, edit in found.history.rounds:
         round = from_commit(run, commit, edit, round_key(commit.id, edit.folder))
@@ -89,6 +98,11 @@ def _store_rounds(run: SyncRun, found: NewCommits) -> None:
             round.is_dismissed, round.first_commit = twin.is_dismissed, twin.first_commit
         elif is_first_look and commit.committed_at < cutoff:
             round.is_dismissed = True
+        # A copy of a side branch's commit is the edit that the log's votes were about.
+        if commit.id in run.side_commits:
+            first_commits.setdefault((round.skill_id, round.edit), round.first_commit)
+        elif first_commit := first_commits.get((round.skill_id, round.edit)):
+            round.first_commit, run.links_may_differ = first_commit, True
         round.state = State.HISTORY if round.is_dismissed else State.REVIEW
         new.append(round)
     Round.objects.bulk_create(new)

@@ -8,13 +8,13 @@ from skillreview.models import Origin, Round
 from skillreview.vcs.objects import Person
 
 
-def check(run: SyncRun, mirror_was_lost: bool) -> None:
+def check(run: SyncRun) -> None:
     for round in run.repository.rounds.filter(origin=Origin.SUBMIT).select_related("skill"):
         skill = Revision(run.objects, run.tip).skill(round.skill.path)
         is_current = skill.digests.key == round.base_digest
         if (is_current, run.branch) != (round.is_current, round.branch):
             Round.objects.filter(pk=round.pk).update(is_current=is_current, branch=run.branch)
-        if mirror_was_lost and not run.objects.has_commit(round.commit):
+        if run.starts_over and not run.objects.has_commit(round.commit):
             _rebuild(run, round, is_current)
 
 

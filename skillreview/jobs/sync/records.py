@@ -15,16 +15,23 @@ def store(run: SyncRun) -> None:
     rounds = run.repository.rounds
     known = dict(rounds.exclude(record_blob="").values_list("key", "record_blob"))
     problems: list[Problem] = []
-    for key, versions in _record_files(run).items():
-        known_blob = known.pop(key, None)
-        if list(versions) == [known_blob]:
+    on_side = rounds.filter(origin=Origin.COMMIT, is_current=True).exclude(branch=run.branch)
+    holders = dict(on_side.values_list("key", "branch"))
+    for key, blobs in _record_files(run).items():
+        if (
+            run.branch not in blobs
+            and rounds.filter(key=key, origin=Origin.COMMIT, is_current=True).exists()
+        ):
+            # A decision on one branch says nothing about the same commit on another.
+            branch = holders.get(key, run.branch)
+        else:
+            branch = next(iter(blobs)) if holders.get(key) not in blobs else holders[key]
+        if branch not in blobs:
             continue
-        readable = {blob: found for blob in versions if (found := _read(run, key, blob, problems))}
-        if readable:
-            # A branch that has not caught up holds an older copy, with fewer decisions.
-            blob = max(readable, key=lambda blob: len(readable[blob].decisions))
-            if blob != known_blob:
-                _attach(run, readable[blob], blob, versions[blob])
+        if known.pop(key, None) != blobs[branch] and (
+            record := _read(run, key, blobs[branch], problems)
+        ):
+            _attach(run, record, blobs[branch], branch)
     for keys in batches(list(known)):
         rounds.filter(key__in=keys).update(record_blob="", record_data=None, verdict="")
         run.touched_skills.update(rounds.filter(key__in=keys).values_list("skill", flat=True))
@@ -37,12 +44,12 @@ def store(run: SyncRun) -> None:
 
 
 def _record_files(run: SyncRun) -> dict[str, dict[str, str]]:
-    """For each round, the versions of its record, each with the first branch that has it."""
+    """For each round, the blob of its record on each branch, the chosen one first."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for branch, tip in (run.tips | run.opened).items():
         for name, entry in Revision(run.objects, tip).files(record_format.FOLDER).items():
             if name.endswith(".json") and entry.is_file:
-                found[name.removesuffix(".json")].setdefault(entry.id, branch)
+                found[name.removesuffix(".json")][branch] = entry.id
     return found
 
 
@@ -140,14 +147,25 @@ def _take_place_of(run: SyncRun, decided: Round, twin: Round) -> None:
     run.links_may_differ |= decided.first_commit != twin.commit and decided.source != "submitted"
     twin.delete()
     Round.objects.filter(pk=decided.pk).update(
-        origin=Origin.COMMIT, is_current=True, covers=[], **place
+        origin=Origin.COMMIT, is_current=True, covers={}, **place
     )
 
 
 def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> list[str]:
     """The decided rounds that account for all of a commit: a merged branch's, or a squash's."""
     for round in decided:
-        if candidate.commit in round.covers and round.branch in (run.branch, candidate.branch):
+        if round.branch not in (run.branch, candidate.branch):
+            continue
+        was_rebased = candidate.edit in round.covers.values() and _comes_before_decision(
+            run, candidate, round
+        )
+        if candidate.commit not in round.covers and was_rebased:
+            others = {
+                commit: edit for commit, edit in round.covers.items() if edit != candidate.edit
+            }
+            round.covers = others | {candidate.commit: candidate.edit}
+            round.save(update_fields=["covers"])
+        if candidate.commit in round.covers:
             return [round.key]
     steps: dict[str, list[tuple[str, Round]]] = defaultdict(list)
     for round in decided:

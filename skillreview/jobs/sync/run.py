@@ -35,6 +35,7 @@ class SyncRun:
         seen: Observation,
         all_tips: dict[str, str],
         progress: Callable[[Message, int, int], None],
+        starts_over: bool,
     ) -> None:
         self.repository, self.objects, self.seen = repository, objects, seen
         self.mirror, self.all_tips, self.progress = repository.mirror, all_tips, progress
@@ -50,11 +51,13 @@ class SyncRun:
                 ahead := self.mirror.commits([tip], [self.tip])
             ):
                 self.tips[name] = tip
-                self.side_commits = dict.fromkeys(ahead, name) | self.side_commits
+                # Names are dates, and a night that builds on another holds its commits too.
+                self.side_commits |= dict.fromkeys(ahead, name)
         self.opened = {
             name: all_tips[name] for name in repository.opened_branches if name in all_tips
         }
         self.files = self.mirror.files(self.tip)
+        self.starts_over = starts_over
         self.last_position = repository.last_position
         self.skill_ids: dict[str, int] = dict(repository.skills.values_list("path", "id"))
         self.present: set[str] = set()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from skillreview.messages import say
 from skillreview.method.checks import Deduction
@@ -28,6 +29,15 @@ def branches(document: Document) -> set[str]:
     for section in document.sections_titled("failure_heading"):
         below = range(section.row + 1, section.end)
         rows |= {r for r in below if document.is_item(r) or r in failures or r in document.headings}
+    # So is each row of a table whose first column is headed "Error".
+    for hit in document.hits("failure_heading"):
+        line = document.prose[hit.row]
+        if (
+            line.startswith("|")
+            and line.count("|", 0, hit.start) == 1
+            and not document.is_item(hit.row)
+        ):
+            rows.update(takewhile(document.is_item, range(hit.row + 2, len(document.prose))))
     lines = {document.prose[row].strip() for row in rows}
     return {
         line
