@@ -6,6 +6,7 @@ import hypothesis
 import pytest
 
 from skillreview import cli
+from tests.model_server import ModelServer
 from tests.support import SKILL, Outcome, Repo, skill_text
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -63,3 +64,19 @@ def rounds(run):
 @pytest.fixture
 def states(rounds):
     return lambda repo: [(round["subject"], round["state"]) for round in rounds(repo)]
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """A file, as in use: the threads of a command cannot share a database in memory."""
+    from django.conf import settings
+
+    settings.DATABASES["default"]["TEST"]["NAME"] = str(settings.DATA_FOLDER / "test.sqlite3")

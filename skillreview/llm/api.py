@@ -63,7 +63,7 @@ def ask(question: Question, model: str, max_tokens: int, seconds: int) -> Reply:
 
 @cache
 def _client(key: str, base_url: str) -> anthropic.Anthropic:
-    # The gateway retries, so that it can be cancelled. A redirect would take the key with it.
+    # The gateway retries, so that it can be cancelled. Skill text follows no redirect.
     http = anthropic.DefaultHttpxClient(follow_redirects=False)
     return anthropic.Anthropic(api_key=key, base_url=base_url, max_retries=0, http_client=http)
 

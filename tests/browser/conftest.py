@@ -42,6 +42,7 @@ def serve(browser, home):
         page.get_by_role("search").wait_for()
         return page
 
+    serve.processes = servers
     yield serve
     context.close()
     for server in servers:

@@ -1,0 +1,224 @@
+"""A stand-in for the Messages API, on loopback. It turns away what the hosted one turns away."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-test-0123456789abcdef"
+MODELS = {"claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5", "unpriced"}
+FIELDS = {"model", "max_tokens", "system", "messages", "output_config", "stream"}
+BOUNDS = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "multipleOf", "oneOf"}
+DIMENSIONS = (
+    "frontmatter workflow failure_modes checkpoints specificity resources architecture blacklist"
+)
+
+
+def tokens(text):
+    """A rough count: a token for each Chinese character, and for every four others."""
+    wide = len(re.findall(r"[^\x00-\x7f]", text))
+    return wide + (len(text) - wide + 3) // 4
+
+
+def verdict(winner, **more):
+    return {
+        "explanation": f"{winner} reads better.",
+        "quotes": [],
+        "contradicted_rule": "",
+        "winner": winner,
+        "margin": "clear",
+    } | more
+
+
+def side_with(prompt, text):
+    """Which version's passages hold this text."""
+    passages = re.split(r"<version-[AB]-\w+>", prompt)
+    return "A" if text in passages[-2] else "B"
+
+
+def sensible(prompt):
+    """Prefers the longer passages, and gives every dimension a 6."""
+    if "connection check" in prompt:
+        return {"greeting": "hello"}
+    if "You score" in prompt:
+        return {
+            name: {"explanation": f"On {name}.", "quote": "", "fix": "Do more.", "score": 6}
+            for name in DIMENSIONS.split()
+        }
+    first, second = re.split(r"<version-[AB]-\w+>", prompt)[-2:]
+    winner, passages = ("A", first) if len(first.strip()) > len(second.strip()) else ("B", second)
+    return verdict(winner, quotes=[max(passages.split("\n")[2:-1], key=len)[:60]])
+
+
+class Fault:
+    """An answer that goes wrong: an HTTP error, or a stream that ends badly."""
+
+    def __init__(self, status=200, body="", headers=(), stop="end_turn", ending=None):
+        self.status, self.body, self.headers = status, body, dict(headers)
+        self.stop, self.ending = stop, ending
+
+
+def error(status, message="No.", **headers):
+    body = json.dumps({"type": "error", "error": {"type": "error", "message": message}})
+    return Fault(status, body, {"content-type": "application/json"} | headers)
+
+
+def blocks(request):
+    return [
+        *request.get("system", []),
+        *(block for m in request["messages"] for block in m["content"]),
+    ]
+
+
+def objection(request):
+    if unknown := set(request) - FIELDS:
+        return f"{unknown} is not supported"
+    if request["messages"][-1]["role"] != "user":
+        return "prefill is not supported"
+    if sum("cache_control" in block for block in blocks(request)) > 4:
+        return "at most 4 cache breakpoints"
+    if not all(block["text"].strip() for block in blocks(request)):
+        return "text blocks must not be empty"
+    return schema_objection(request["output_config"]["format"]["schema"])
+
+
+def schema_objection(schema):
+    if BOUNDS & set(schema):
+        return f"{BOUNDS & set(schema)} is not supported"
+    properties = schema.get("properties", {})
+    if schema.get("type") == "object" and schema.get("additionalProperties") is not False:
+        return "additionalProperties must be false"
+    if set(properties) != set(schema.get("required", ())) or "reasoning" in properties:
+        return "every field must be required, and none may ask for reasoning"
+    inner = [
+        *properties.values(),
+        *schema.get("$defs", {}).values(),
+        *filter(None, [schema.get("items")]),
+    ]
+    return next(filter(None, map(schema_objection, inner)), None)
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Answers from `script` first, and then from `answer`. Each may be a function of the prompt."""
+
+    request_queue_size = 64
+
+    def __init__(self, least_cached=1024):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.script, self.answer, self.seconds = [], sensible, 0
+        self.requests, self.prompts, self.usages, self.times = [], [], [], []
+        self.cache, self.least_cached = set(), least_cached
+        self.lock, self.open, self.most_open = threading.Lock(), 0, 0
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    @property
+    def environment(self):
+        return {
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self.server_port}",
+        }
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    def usage(self, request):
+        """Caches exact prefixes, by model, at breakpoints that are long enough."""
+        prefix, count, read, cached = request["model"], 0, 0, 0
+        for block in blocks(request):
+            prefix, count = prefix + block["text"], count + tokens(block["text"])
+            if "cache_control" in block and count >= self.least_cached:
+                read, cached = count if prefix in self.cache else read, count
+                self.cache.add(prefix)
+        return {
+            "input_tokens": count - cached,
+            "cache_creation_input_tokens": cached - read,
+            "cache_read_input_tokens": read,
+            "output_tokens": 1,
+        }
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_POST(self):
+        server = self.server
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        prompt = "\n".join(block["text"] for block in blocks(request))
+        with server.lock:
+            server.requests.append(request)
+            server.prompts.append(prompt)
+            server.times.append(time.monotonic())
+            server.usages.append(usage := server.usage(request))
+            answer = self.refusal(request) or (
+                server.script.pop(0) if server.script else server.answer
+            )
+            server.open += 1
+            server.most_open = max(server.most_open, server.open)
+        answer = answer(prompt) if callable(answer) else answer
+        time.sleep(server.seconds)
+        with server.lock:
+            server.open -= 1
+        if not isinstance(answer, Fault):
+            answer = Fault(body=answer if isinstance(answer, str) else json.dumps(answer))
+        with suppress(ConnectionError):
+            self.send_response(answer.status)
+            for name, value in (answer.headers or {"content-type": "text/event-stream"}).items():
+                self.send_header(name.replace("_", "-"), value)
+            self.end_headers()
+            if answer.headers:
+                self.wfile.write(answer.body.encode())
+            else:
+                self.stream(request["model"], usage, answer)
+
+    def refusal(self, request):
+        key = self.headers["x-api-key"] or self.headers.get("authorization", "").removeprefix("Bearer ")
+        if key != KEY:
+            return error(401, f"invalid key {key}")
+        if self.path != "/v1/messages" or request["model"] not in MODELS:
+            return error(404, f"model: {request['model']}")
+        return (cause := objection(request)) and error(400, cause)
+
+    def event(self, kind, **data):
+        self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
+
+    def stream(self, model, usage, answer):
+        self.event(
+            "message_start",
+            message={
+                "id": "m",
+                "type": "message",
+                "role": "assistant",
+                "model": model,
+                "content": [],
+                "usage": usage,
+            },
+        )
+        self.event(
+            "content_block_start",
+            index=0,
+            content_block={
+                "type": "thinking",
+                "thinking": json.dumps(verdict("tie")),
+                "signature": "",
+            },
+        )
+        self.event("content_block_stop", index=0)
+        self.event("content_block_start", index=1, content_block={"type": "text", "text": ""})
+        self.event(
+            "content_block_delta", index=1, delta={"type": "text_delta", "text": answer.body}
+        )
+        if answer.ending == "error":
+            self.event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+        for _ in range(200 if answer.ending == "pings" else 0):
+            self.event("ping")
+            time.sleep(0.1)
+        if answer.ending is None:
+            self.event("content_block_stop", index=1)
+            self.event(
+                "message_delta", delta={"stop_reason": answer.stop}, usage={"output_tokens": 100}
+            )
+            self.event("message_stop")
