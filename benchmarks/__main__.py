@@ -1,6 +1,6 @@
 """Times skillreview on repositories that you name. It works on copies, and changes none of them.
 
-python -m benchmarks REPO [REPO...] [--agnix PROGRAM] [--skillsaw PROGRAM] [--only scan|server]
+python -m benchmarks REPO [REPO...] [--agnix PROGRAM] [--skillsaw PROGRAM] [--only PART]
 """
 
 import argparse
@@ -10,7 +10,7 @@ from os import cpu_count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import scanning, serving
+from benchmarks import judging, scanning, serving
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--agnix", metavar="PROGRAM", help="a peer to time beside scan")
     parser.add_argument("--skillsaw", metavar="PROGRAM", help="another; slow past 1,000 skills")
-    parser.add_argument("--only", choices=["scan", "server"])
+    parser.add_argument("--only", choices=["scan", "server", "judges"])
     options = parser.parse_args()
     peers = {name: program for name in ("agnix", "skillsaw") if (program := getattr(options, name))}
     print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
@@ -28,10 +28,12 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             repository = Path(shutil.copytree(source, Path(folder, "repository"), symlinks=True))
             print(f"\n## {source.name}\n\n| Measure | Result |\n|---|---|")
-            if options.only != "server":
+            if options.only in (None, "scan"):
                 scanning.measure(repository, Path(folder), peers)
-            if options.only != "scan":
+            if options.only in (None, "server"):
                 serving.measure(repository, Path(folder, "home"))
+            if options.only == "judges":
+                judging.measure(repository, Path(folder))
 
 
 main()

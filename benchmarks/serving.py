@@ -7,7 +7,7 @@ import re
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,8 +30,8 @@ class Server:
         with self.browser.open(json.loads(process.stdout.readline())["link"]) as page:
             self.root: str = page.url
 
-    def fetch(self, path: str, form: dict[str, str] | None = None) -> str:
-        data = urlencode(form).encode() if form else None
+    def fetch(self, path: str, form: Mapping[str, object] | None = None) -> str:
+        data = urlencode(form, doseq=True).encode() if form else None
         with self.browser.open(urljoin(self.root, path), data) as page:
             return str(page.read().decode())
 
@@ -46,16 +46,30 @@ class Server:
                 raise TimeoutError(query)
             time.sleep(pause)
 
+    def decide(self, key: str, verdict: str, token: str) -> float:
+        """The seconds from the click until the round has left `landing`."""
+        form = {"round": key, "verdict": verdict, "reason": "Timing", "csrfmiddlewaretoken": token}
+        start = time.perf_counter()
+        self.fetch("decide/", form | {"seen_at": datetime.now(UTC).isoformat()})
+        self.wait_for(
+            f"SELECT 1 FROM skillreview_round WHERE key = '{key}' AND state != 'landing'", 0.005
+        )
+        return time.perf_counter() - start
+
     def megabytes(self, field: str) -> str:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return f"{int(status.partition(f'{field}:')[2].split()[0]) / 1024:.0f} MB"
 
 
 @contextmanager
-def serving(source: str, home: Path, label: str) -> Iterator[Server]:
+def serving(
+    source: str, home: Path, label: str, variables: Mapping[str, str] = {}
+) -> Iterator[Server]:
     start = time.perf_counter()
     command = [*SKILLREVIEW, "serve", source, "--port", "0", "--no-browser", "--json"]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env={**environment(home), **variables}, stdout=subprocess.PIPE
+    ) as process:
         try:
             server = Server(home, process)
             report(f"Start to first page, {label}", f"{time.perf_counter() - start:.2f} s")
@@ -142,6 +156,7 @@ def _pages(server: Server) -> None:
         "Review": lambda: f"rounds/{choose(rounds)}/",
         "Review, rendered": lambda: f"rounds/{choose(rounds)}/rendered/",
         "Review, what will be written": lambda: f"rounds/{choose(rounds)}/writes/",
+        "Usage": lambda: "usage/",
         "Keep together": lambda: f"skills/{choose(skills)}/release/",
     }
     for name, path in pages.items():
@@ -172,21 +187,12 @@ def _decisions(server: Server) -> None:
             token = re.findall(
                 r'csrfmiddlewaretoken" value="(\w+)', server.fetch(f"rounds/{key}/")
             )[0]
-            form = {
-                "round": key,
-                "verdict": verdict,
-                "reason": "Timing",
-                "csrfmiddlewaretoken": token,
-            }
-            start = time.perf_counter()
-            server.fetch("decide/", form | {"seen_at": datetime.now(UTC).isoformat()})
-            server.wait_for(
-                f"SELECT 1 FROM skillreview_round WHERE key = '{key}' AND state != 'landing'", 0.005
-            )
+            elapsed = server.decide(key, verdict, token)
+            # A revert that meets a conflict lands nothing, and is left out.
             if server.column(f"SELECT verdict FROM skillreview_round WHERE key = '{key}'") == [
                 verdict
             ]:
-                times.append(time.perf_counter() - start)
+                times.append(elapsed)
         if times:
             report(
                 f"Click to landed: {verdict}",

@@ -48,8 +48,9 @@ def sensible(prompt):
             for name in DIMENSIONS.split()
         }
     first, second = re.split(r"<version-[AB]-\w+>", prompt)[-2:]
+    second = second.rpartition("\n\n")[0]
     winner, passages = ("A", first) if len(first.strip()) > len(second.strip()) else ("B", second)
-    return verdict(winner, quotes=[max(passages.split("\n")[2:-1], key=len)[:60]])
+    return verdict(winner, quotes=[max(passages.strip().split("\n")[1:-1], key=len)[:60]])
 
 
 class Fault:
@@ -109,6 +110,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.answer, self.seconds = [], sensible, 0
         self.requests, self.prompts, self.usages, self.times = [], [], [], []
+        self.answers_as = None
         self.cache, self.least_cached = set(), least_cached
         self.lock, self.open, self.most_open = threading.Lock(), 0, 0
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -172,10 +174,12 @@ class Handler(BaseHTTPRequestHandler):
             if answer.headers:
                 self.wfile.write(answer.body.encode())
             else:
-                self.stream(request["model"], usage, answer)
+                self.stream(server.answers_as or request["model"], usage, answer)
 
     def refusal(self, request):
-        key = self.headers["x-api-key"] or self.headers.get("authorization", "").removeprefix("Bearer ")
+        key = self.headers["x-api-key"] or self.headers.get("authorization", "").removeprefix(
+            "Bearer "
+        )
         if key != KEY:
             return error(401, f"invalid key {key}")
         if self.path != "/v1/messages" or request["model"] not in MODELS:

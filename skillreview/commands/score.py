@@ -41,14 +41,15 @@ def run(options: Namespace) -> int:
     with repository.mirror.objects() as objects:
         for skill in chosen:
             snapshot = Revision(objects, repository.tip).skill(skill.path)
-            found = ModelScore.objects.filter(key=skill.score_key, model=model).first()
+            found = ModelScore.objects.filter(key=skill.score_key, asked=model).first()
             if found and (assessment := skills.by_model(snapshot, found)):
                 result.skills.append(
                     {
                         "path": skill.path,
                         **report(assessment, "model"),
                         "name": skill.name,
-                        "model": model,
+                        "model": found.model,
+                        "invented_quotes": found.invented_quotes,
                     }
                 )
             elif skill.pk in failures:
@@ -59,6 +60,7 @@ def run(options: Namespace) -> int:
                 result.problems.extend(snapshot.reading().problems)
     result.skills.sort(key=lambda skill: skill["total"])
     # A skill that was named must be scored. In a whole library, an unreadable one is only listed.
+    answered = ", ".join(sorted({skill["model"] for skill in result.skills}))
     missing = len(failures) or (len(chosen) - len(result.skills) if options.skills else 0)
     cause = next(iter(failures.values()), None) or (
         result.problems[0].message if result.problems else ""
@@ -74,7 +76,7 @@ def run(options: Namespace) -> int:
         )
     else:
         lines = (
-            describe(result, len(result.skills) == 1, f"Totals are from {model},")
+            describe(result, len(result.skills) == 1, f"Totals are from {answered},")
             if result.skills or not error
             else []
         )

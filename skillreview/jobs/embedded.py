@@ -1,6 +1,7 @@
 """The background half of `serve`: Celery workers, and a watcher that gives them work."""
 
 import logging
+import sys
 import time
 from contextlib import suppress
 from itertools import count
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 
 def start() -> None:
+    # A page gives up the interpreter at each query, and would wait 5 ms for it behind a busy job.
+    sys.setswitchinterval(0.0005)
     for queue, threads in THREADS.items():
         worker = WorkController(
             app=new_app(),  # an app holds one choice of queues, so workers cannot share it

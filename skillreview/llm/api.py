@@ -120,7 +120,7 @@ def _reply(message: Message | None) -> Reply:
         used.output_tokens,
     )
     usage = Usage(*(count or 0 for count in counts)) if counts and any(counts) else None
-    return Reply(environment.without_key(text), usage)
+    return Reply(environment.without_key(text), usage, str(message.model or "")[:100])
 
 
 def _finished(reply: Reply, stop_reason: str) -> Reply:

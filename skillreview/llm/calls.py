@@ -27,6 +27,7 @@ class Question(NamedTuple):
 class Reply(NamedTuple):
     text: str = ""
     usage: Usage | None = None  # None where the back end did not say
+    model: str = ""  # a compatible server may answer with another than was asked for
 
 
 class CallFailed(Refused):

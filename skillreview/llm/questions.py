@@ -14,6 +14,9 @@ from skillreview.method.rubric import Rubric
 
 MOST_FILES_LISTED = 300
 
+# A prompt that ends in data invites a small model to carry the data on.
+_CLOSING = "That is all of the data. Now reply with the JSON object alone."
+
 
 class Pairing(NamedTuple):
     """Two versions, as the text that they share and the passages where they differ."""
@@ -29,7 +32,7 @@ class Pairing(NamedTuple):
         instructions = _prompt("judge").substitute(
             rubric=_prompt("rubric").template, weights=weights
         )
-        passages = f"{self._passages('A', first)}\n\n{self._passages('B', second)}"
+        passages = f"{self._passages('A', first)}\n\n{self._passages('B', second)}\n\n{_CLOSING}"
         return Question(instructions, [self.shared, passages], Comparison, is_repeated=True)
 
     def _passages(self, version: str, passages: list[str]) -> str:
@@ -70,7 +73,10 @@ def _pieces(old: str | None, new: str | None) -> Iterable[tuple[str, str, str]]:
 
 def scoring(text: str, files: Iterable[str]) -> Question:
     tag = _tag(text)
-    parts = [f"{_file_list(tag, files)}\n\n{_block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}"]
+    parts = [
+        f"{_file_list(tag, files)}\n\n{_block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}",
+        _CLOSING,
+    ]
     return Question(scoring_instructions(), parts, Marks)
 
 

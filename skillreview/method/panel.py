@@ -54,11 +54,15 @@ def advise(rule: Rule, ballots: Ballots) -> Advice | None:
     if counts.better == len(ballots):
         reason = say("All %(judges)s judges chose it in both orders.", judges=len(ballots) // 2)
         return Advice("keep", reason)
-    reason = say(
-        '%(better)s of %(votes)s votes chose it, and "keep" needs them all.',
-        better=counts.better,
-        votes=len(ballots),
-    )
+    values = {"better": counts.better, "votes": len(ballots)}
+    reason = say('%(better)s of %(votes)s votes chose it, and "keep" needs them all.', **values)
+    if swayed := sum(is_order_dependent(judge, ballots) for judge in range(1, MOST_JUDGES + 1)):
+        reason = say(
+            '%(better)s of %(votes)s votes chose it, and "keep" needs them all. '
+            "Judges who went by the order alone: %(swayed)s.",
+            swayed=swayed,
+            **values,
+        )
     return Advice("unsure", reason)
 
 

@@ -11,7 +11,7 @@ _IGNORED = re.compile(r"[\s*`\ufeff]+")
 
 
 class Quotable:
-    """Spacing, emphasis and the width of punctuation may differ. The words may not."""
+    """Spacing, emphasis, letter case and the width of punctuation may differ."""
 
     def __init__(self, text: str) -> None:
         lines = [_essence(line) for line in text.split("\n")]
@@ -25,4 +25,4 @@ class Quotable:
 
 
 def _essence(text: str) -> str:
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", text))
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", text)).casefold()

@@ -117,14 +117,15 @@ class Vote(models.Model):
 
 class ModelScore(models.Model):
     key = models.TextField()  # evidence.score_key
-    model = models.TextField()
+    asked = models.TextField()
+    model = models.TextField()  # the one that answered
     marks = models.JSONField()  # by dimension: score, explanation, fix, and a quote that occurs
     invented_quotes = models.IntegerField()
     call = models.OneToOneField(Call, models.PROTECT)
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["key", "model"], name="one_score_a_model")]
+        constraints = [models.UniqueConstraint(fields=["key", "asked"], name="one_score_a_model")]
 
     @property
     def scores(self) -> dict[int, int | None]:

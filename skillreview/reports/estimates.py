@@ -17,6 +17,7 @@ from skillreview.reports.matchups import Matchup
 # Guesses that allow for some thinking. The budget never relies on them.
 VOTE_TOKENS = 700
 SCORE_TOKENS = 1_800
+LEAST_CACHED_TOKENS = 1_024  # from 512 to 4,096, by model
 
 
 class Estimate(NamedTuple):
@@ -55,16 +56,17 @@ def for_judging(
         low, high = panel.call_range(settings.rule, matchup.ballots(), least_judges)
         tokens = _tokens(matchup.pairing.question(team_rubric.current(), False).size)
         fewest, most = fewest + low, most + high
-        if high:
-            usages.append(
-                Usage(cache_write=tokens, cache_read=tokens * (high - 1), output=VOTE_TOKENS * high)
-            )
+        if high and tokens >= LEAST_CACHED_TOKENS:
+            usages.append(Usage(cache_write=tokens, cache_read=tokens * (high - 1)))
+        else:
+            usages.append(Usage(input=tokens * high))
+        usages.append(Usage(output=VOTE_TOKENS * high))
     return _estimate(settings, model or settings.judge, fewest, most, usages)
 
 
 def unscored(settings: ModelSettings, skills: QuerySet[Skill]) -> QuerySet[Skill]:
     """The readable ones whose content the scorer has not seen."""
-    scored = ModelScore.objects.filter(model=settings.label(settings.scorer)).values("key")
+    scored = ModelScore.objects.filter(asked=settings.label(settings.scorer)).values("key")
     return skills.exclude(score_key="").exclude(score_key__in=scored)
 
 

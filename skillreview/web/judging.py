@@ -114,7 +114,9 @@ def judge_many(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, keys = filters_from(request.GET), request.POST.getlist("round")
     rounds = filters.rounds(repository).filter(state=State.REVIEW)
     unjudged = (
-        rounds.filter(key__in=keys) if keys else rounds.filter(Q(panel_data=None) | Q(advice=""))
+        rounds.filter(key__in=keys)
+        if keys
+        else rounds.filter(Q(panel_data__isnull=True) | Q(advice=""))
     )
     chosen = list(unjudged[:MOST_JUDGED_TOGETHER])
     back = f"{reverse('inbox', args=[repository.slug])}?{filters.query}"

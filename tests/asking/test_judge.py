@@ -116,7 +116,7 @@ def test_changed_references_are_shown_and_evals_are_not(repo, run, model):
 def test_invented_quotes_are_counted_and_left_out(repo, run, model, commit):
     model.answer = choosing(
         NEW,
-        quotes=["Not in the text at all", "Step 3  does its part"],
+        quotes=["Not in the text at all", "step 3  does its part"],
         contradicted_rule="Step 20 does its part.",
     )
     vote = run("judge", repo, commit).ok()["panel"][0]
@@ -157,6 +157,13 @@ def test_a_judge_that_quotes_a_planted_verdict_still_has_its_own(repo, run, mode
 def test_an_answer_from_a_server_that_ignores_the_schema(repo, run, model, commit, reply):
     model.answer = reply
     assert run("judge", repo, commit).ok()["votes"] == {"better": 2, "worse": 2, "tie": 0}
+
+
+def test_a_vote_names_the_model_that_answered(repo, run, model, commit):
+    model.answers_as = "small.gguf"
+    assert run("judge", repo, commit).ok()["panel"][0]["model"] == "small.gguf"
+    assert [run("score", repo).ok()["skills"][0]["model"] for _ in range(2)] == ["small.gguf"] * 2
+    assert len(model.requests) == 7
 
 
 def test_identical_texts_are_not_judged(repo, run, model):

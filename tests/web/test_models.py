@@ -10,7 +10,7 @@ from skillreview.library import team_rubric
 from skillreview.method.rubric import DEFAULT
 from skillreview.models import Call, ModelSettings, Task
 from tests.model_server import KEY, error, sensible, verdict
-from tests.support import SKILL, skill_text
+from tests.support import SKILL, log, log_row, skill_text
 from tests.web.test_library import series
 from tests.web.test_review import MARKUP
 
@@ -84,6 +84,8 @@ def test_cancel_keeps_the_call_in_flight_and_ends_any_wait(site, repo, model, an
 
 def test_many_rounds_are_judged_only_after_the_estimate(site, repo, model):
     keys = [site.key(repo.round(step)) for step in (3, 9)]
+    repo.write({"results.tsv": log(log_row(repo.head[:7]))})
+    site.work()
     assert "Calls: 4–12" in site.post("judge/").text
     assert not Task.objects.exists()
     site.post("judge/", round=keys, confirmed="1")

@@ -116,7 +116,7 @@ def _read(question: Question, reply: Reply) -> Any:
 def _settle(
     call: Call, settings: ModelSettings, model: str, reply: Reply, failure: CallFailed | None = None
 ) -> None:
-    call.open_until = None
+    call.open_until, call.model = None, reply.model or call.model
     if failure:
         call.error_code, call.error = failure.code, failure.message
     if (usage := reply.usage) is not None:

@@ -25,19 +25,19 @@ def run(task: Task) -> None:
             questions.scoring(text, evidence.listed_files(skill)),
         )
     with named_lock(f"subject-{key[:3]}"):
-        if not ModelScore.objects.filter(
-            key=key, model=ModelSettings.load().label(task.model)
-        ).exists():
-            gateway.ask(task, task.model, question, partial(_store, key, Quotable(text)))
+        asked = ModelSettings.load().label(task.model)
+        if not ModelScore.objects.filter(key=key, asked=asked).exists():
+            gateway.ask(task, task.model, question, partial(_store, key, asked, Quotable(text)))
 
 
-def _store(key: str, text: Quotable, answer: Marks, call: Call) -> None:
+def _store(key: str, asked: str, text: Quotable, answer: Marks, call: Call) -> None:
     marks = answer.by_dimension()
     invented = [mark for mark in marks.values() if mark.quote and not text.line_of(mark.quote)]
     for mark in invented:
         mark.quote = ""
     score = ModelScore.objects.create(
         key=key,
+        asked=asked,
         model=call.model,
         marks={str(dimension): mark.model_dump() for dimension, mark in marks.items()},
         invented_quotes=len(invented),
