@@ -98,7 +98,10 @@ def judge_new_rounds(repository: Repository) -> int:
 
 @transaction.atomic
 def save_settings(settings: ModelSettings) -> None:
-    if settings.judges_automatically and not ModelSettings.load().judges_automatically:
+    before = ModelSettings.load()
+    if settings.backend != before.backend:  # waiting tasks name the other back end's models
+        Task.objects.filter(status=Task.Status.PENDING).update(status=Task.Status.CANCELLED)
+    if settings.judges_automatically and not before.judges_automatically:
         newest = Round.objects.aggregate(id=Max("id", default=0))["id"]
         Repository.objects.update(auto_judged_through=None)
         Repository.objects.exclude(synced_at=None).update(auto_judged_through=newest)

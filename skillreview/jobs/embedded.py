@@ -3,7 +3,6 @@
 import logging
 import sys
 import time
-from contextlib import suppress
 from itertools import count
 from threading import Thread
 
@@ -12,10 +11,11 @@ from filelock import Timeout
 
 from skillreview.actions import asking
 from skillreview.celery import new_app, request
+from skillreview.jobs.asking import slots
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
 from skillreview.models import Landing, ModelSettings, Repository, Task
-from skillreview.models.locks import named_lock
+from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
 
 THREADS = {"land": 2, "sync": 2, "ask": MOST_AT_ONCE + 1}
@@ -74,9 +74,10 @@ def _look_at_tasks() -> None:
         asking.judge_new_rounds(repository)
     pending = Task.objects.filter(status=Task.Status.PENDING).order_by()
     for batch in set(pending.filter(is_for_command=True).values_list("batch", flat=True)):
-        with suppress(Timeout), named_lock(f"command-{batch}").acquire(blocking=False):
-            pending.filter(batch=batch).update(status=Task.Status.CANCELLED)  # its command died
-    for _ in pending.filter(is_for_command=False).values("id")[: settings.at_once]:
+        if is_free(f"command-{batch}"):  # its command died
+            pending.filter(batch=batch).update(status=Task.Status.CANCELLED)
+    waiting = pending.filter(is_for_command=False).values("id")[: settings.at_once]
+    for _ in zip(waiting, filter(is_free, slots(settings)), strict=False):
         request("ask")
 
 

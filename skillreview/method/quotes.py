@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 
 SHORTEST_QUOTE = 4
@@ -10,18 +11,17 @@ SHORTEST_QUOTE = 4
 _IGNORED = re.compile(r"[\s*`\ufeff]+")
 
 
-class Quotable:
+def line_of(quote: str, text: str) -> int | None:
     """Spacing, emphasis, letter case and the width of punctuation may differ."""
+    wanted, (essence, line_ends) = _essence(quote), _prepared(text)
+    offset = essence.find(wanted) if len(wanted) >= SHORTEST_QUOTE else -1
+    return bisect_right(line_ends, offset) + 1 if offset >= 0 else None
 
-    def __init__(self, text: str) -> None:
-        lines = [_essence(line) for line in text.split("\n")]
-        self._text = "".join(lines)
-        self._ends = list(accumulate(map(len, lines)))
 
-    def line_of(self, quote: str) -> int | None:
-        wanted = _essence(quote)
-        offset = self._text.find(wanted) if len(wanted) >= SHORTEST_QUOTE else -1
-        return bisect_right(self._ends, offset) + 1 if offset >= 0 else None
+@lru_cache(maxsize=64)
+def _prepared(text: str) -> tuple[str, list[int]]:
+    lines = [_essence(line) for line in text.split("\n")]
+    return "".join(lines), list(accumulate(map(len, lines)))
 
 
 def _essence(text: str) -> str:

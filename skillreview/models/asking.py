@@ -104,6 +104,7 @@ class Vote(models.Model):
     panel = models.TextField()
     judge = models.IntegerField()
     new_first = models.BooleanField()
+    backend = models.TextField()
     model = models.TextField()  # as asked for, so that the judge's other order uses the same
     data = models.JSONField()  # a record's PanelVote
     call = models.OneToOneField(Call, models.PROTECT)

@@ -8,7 +8,7 @@ from skillreview.formats.log_cells import is_dry_run
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import verbatim
-from skillreview.method.quotes import Quotable
+from skillreview.method.quotes import line_of
 from skillreview.method.rubric import CLUSTER, NAMES
 from skillreview.method.static import Assessment, Finding
 from skillreview.models import ModelScore, Origin, Repository, Round, Skill, State
@@ -111,13 +111,13 @@ def by_model(skill: Snapshot, score: ModelScore) -> Assessment | None:
     static = skill.assessment()
     if static is None or skill.file_name is None:
         return None
-    text = Quotable(skill.raw_text or "")
+    text = skill.raw_text or ""
     findings = [
         Finding(
             "model",
             int(dimension),
             skill.file_name,
-            text.line_of(mark["quote"]),
+            line_of(mark["quote"], text),
             10 - mark["score"],
             verbatim(mark["explanation"]),
             verbatim(mark["fix"]),

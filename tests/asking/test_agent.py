@@ -103,6 +103,14 @@ def test_a_failing_command_gives_no_vote(repo, run, commit, configure, agent, mi
     assert outcome.data["votes"] is None
 
 
+def test_a_panel_can_be_finished_on_the_other_back_end(repo, run, model, commit, configure, agent):
+    agent("agent")
+    configure(backend="command", command="agent", daily_calls=1)
+    run("judge", repo, commit).fails(1, "budget")
+    configure(backend="api")
+    assert run("judge", repo, commit).ok()["advice"] == "keep"
+
+
 def test_a_missing_command_is_named(repo, run, commit, configure):
     configure(backend="command", command="no-such-agent")
     run("judge", repo, commit).fails(1, "no-such-agent")

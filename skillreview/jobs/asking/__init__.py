@@ -21,12 +21,16 @@ from skillreview.models.model_settings import MOST_AT_ONCE
 logger = logging.getLogger(__name__)
 
 
+def slots(settings: ModelSettings) -> list[str]:
+    """Locks that bound the calls in flight, over the server and all commands together."""
+    return [f"slot-{number}" for number in range(settings.at_once)]
+
+
 def work_off(tasks: QuerySet[Task]) -> None:
     """Runs these tasks one after another, until none is free or every slot is taken."""
     pending = tasks.filter(status=Task.Status.PENDING).select_related("repository", "skill")
     while True:
-        slots = (f"slot-{number}" for number in range(ModelSettings.load().at_once))
-        with _first_free(slots) as slot:
+        with _first_free(iter(slots(ModelSettings.load()))) as slot:
             if slot is None:
                 return
             ids = {

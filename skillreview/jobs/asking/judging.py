@@ -10,7 +10,7 @@ from skillreview.library import team_rubric
 from skillreview.llm.answers import Comparison
 from skillreview.method import panel
 from skillreview.method.panel import Rule, Seat
-from skillreview.method.quotes import Quotable
+from skillreview.method.quotes import line_of
 from skillreview.models import Call, ModelSettings, Round, Task, Vote
 from skillreview.models.locks import named_lock
 from skillreview.reports.matchups import Matchup, matchup
@@ -25,18 +25,19 @@ def run(task: Task) -> None:
     with named_lock(f"subject-{versions.key[:3]}"):
         _publish(round, versions.key, settings.rule)
         while seat := panel.next_seat(settings.rule, versions.ballots(), task.least_judges):
-            earlier = Vote.objects.filter(panel=versions.key, judge=seat.judge).first()
-            model = (
-                earlier.model
-                if earlier
-                else task.model
-                if seat.judge >= task.least_judges
-                else settings.judge
-            )
+            model = _model_for(seat, task, settings, versions.key)
             question = versions.pairing.question(team_rubric.current(), seat.new_first)
             gateway.ask(
                 task, model, question, partial(_store, round, versions, settings.rule, seat, model)
             )
+
+
+def _model_for(seat: Seat, task: Task, settings: ModelSettings, key: str) -> str:
+    if first_order := Vote.objects.filter(
+        panel=key, judge=seat.judge, backend=settings.backend
+    ).first():
+        return first_order.model
+    return task.model if seat.judge >= task.least_judges else settings.judge
 
 
 def _store(
@@ -50,7 +51,7 @@ def _store(
 ) -> None:
     claimed = [quote for quote in dict.fromkeys(answer.quotes) if quote][:MOST_QUOTES]
     quotes = [found for quote in claimed if (found := _locate(versions, quote))]
-    contradicted = _locate(versions, answer.contradicted_rule)
+    contradicted = _locate(versions, answer.contradicted_rule) if answer.contradicted_rule else None
     vote = PanelVote(
         judge=seat.judge,
         model=call.model,
@@ -69,6 +70,7 @@ def _store(
         panel=versions.key,
         judge=seat.judge,
         new_first=seat.new_first,
+        backend=ModelSettings.load().backend,
         model=model,
         data=vote.model_dump(),
         call=call,
@@ -79,7 +81,7 @@ def _store(
 def _locate(versions: Matchup, quote: str) -> Quote | None:
     for texts in (versions.new, versions.old):
         for file, text in texts.items():
-            if line := Quotable(text).line_of(quote):
+            if line := line_of(quote, text):
                 return Quote(
                     text=quote, file=file, side="new" if texts is versions.new else "old", line=line
                 )

@@ -8,7 +8,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.llm import questions
 from skillreview.llm.answers import Marks
 from skillreview.messages import Refused, say
-from skillreview.method.quotes import Quotable
+from skillreview.method.quotes import line_of
 from skillreview.models import Call, ModelScore, ModelSettings, Skill, Task
 from skillreview.models.locks import named_lock
 
@@ -27,12 +27,12 @@ def run(task: Task) -> None:
     with named_lock(f"subject-{key[:3]}"):
         asked = ModelSettings.load().label(task.model)
         if not ModelScore.objects.filter(key=key, asked=asked).exists():
-            gateway.ask(task, task.model, question, partial(_store, key, asked, Quotable(text)))
+            gateway.ask(task, task.model, question, partial(_store, key, asked, text))
 
 
-def _store(key: str, asked: str, text: Quotable, answer: Marks, call: Call) -> None:
+def _store(key: str, asked: str, text: str, answer: Marks, call: Call) -> None:
     marks = answer.by_dimension()
-    invented = [mark for mark in marks.values() if mark.quote and not text.line_of(mark.quote)]
+    invented = [mark for mark in marks.values() if mark.quote and not line_of(mark.quote, text)]
     for mark in invented:
         mark.quote = ""
     score = ModelScore.objects.create(
