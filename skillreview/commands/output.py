@@ -3,10 +3,13 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from skillreview.messages import Message
+
+SECONDS_BETWEEN_LINES = 3
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -24,7 +27,7 @@ def print_text(text: str) -> None:
 def progress_bar() -> Iterator[Callable[[Message, int, int], None]]:
     """Yields a function that takes the step, how much is done, and the total."""
     if not sys.stderr.isatty():
-        yield lambda step, done, total: None
+        yield _line_now_and_then()
         return
 
     from rich.console import Console
@@ -35,3 +38,15 @@ def progress_bar() -> Iterator[Callable[[Message, int, int], None]]:
         yield lambda step, done, total: bar.update(
             task, description=str(step), completed=done, total=total, visible=True
         )
+
+
+def _line_now_and_then() -> Callable[[Message, int, int], None]:
+    last = time.monotonic()
+
+    def report(step: Message, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(f"{step} ({done} of {total})", file=sys.stderr)
+
+    return report

@@ -52,6 +52,8 @@ class Log(NamedTuple):
 
 def read(text: str, after_line: int = 0) -> Log:
     """One bad row never hides the rest. Raises Unreadable when no header is known."""
+    if "\n" not in text:  # spreadsheets on a Mac end lines with CR alone
+        text = text.replace("\r", "\n")
     lines = [
         (number, line.removesuffix("\r"))
         for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)

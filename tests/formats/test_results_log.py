@@ -49,6 +49,7 @@ def test_the_header_chooses_the_reader(text, expected):
     "resave",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: "# comment\n\nMy results\n" + text.replace("\n", "\n\t\t\n"),
         lambda text: text.replace("timestamp\tcommit", "Timestamp\t Commit").replace(
             "new_score", "New Score"
