@@ -83,15 +83,15 @@ document.addEventListener("keydown", (event) => {
 // The next round's button loads right under the pointer, where half of a double click would hit it.
 
 const LEAST_MS_BETWEEN_DECISIONS = { pointer: 900, key: 250 };
-let hasDecidedHere = false;
 
 document.addEventListener(
   "click",
   (event) => {
     if (!event.target.closest("[name=verdict], [name=action][value=dismiss]")) return;
     const least = LEAST_MS_BETWEEN_DECISIONS[event.detail ? "pointer" : "key"];
-    if (!hasDecidedHere && Date.now() - sessionStorage.decidedAt < least) return event.preventDefault();
-    hasDecidedHere = true;
+    const isNextPage = sessionStorage.decidedOn !== location.pathname;
+    if (isNextPage && Date.now() - sessionStorage.decidedAt < least) return event.preventDefault();
+    sessionStorage.decidedOn = location.pathname;
     sessionStorage.decidedAt = Date.now();
   },
   { capture: true },

@@ -4,23 +4,32 @@ import re
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from skillreview.llm.prices import MODEL_ID
 from skillreview.messages import BadInput, Refused, say
 from skillreview.method.panel import MOST_JUDGES
-from skillreview.models import ModelSettings, Origin, Purpose, Repository, Round, Skill, State, Task
+from skillreview.models import (
+    ModelScore,
+    ModelSettings,
+    Origin,
+    Purpose,
+    Repository,
+    Round,
+    Skill,
+    State,
+    Task,
+)
 from skillreview.models.landing import new_key
+
+# How the names of batches start, where no page asked for them.
+AUTOMATIC, COMMAND = "automatic-", "command-"
 
 
 def can_be_judged(round: Round) -> bool:
-    """A decided round keeps the votes that it was decided on."""
-    is_gone = round.state in (State.STALE, State.DROPPED, State.LANDING)
-    return (
-        round.origin != Origin.LOG
-        and not is_gone
-        and not (round.verdict and round.panel_data and round.state != State.REVIEW)
-    )
+    """Votes go on record with a decision, so a decided round takes no more."""
+    is_undecided = not round.verdict and round.state in (State.HISTORY, State.REVERTED)
+    return round.origin != Origin.LOG and (round.state == State.REVIEW or is_undecided)
 
 
 @transaction.atomic
@@ -33,7 +42,7 @@ def judge(
     command_batch: str = "",
 ) -> int:
     """`least_judges` calls on past an early stop; the last of them, and any after, use `model`."""
-    settings = _ready()
+    _ready()
     if not 0 <= least_judges <= MOST_JUDGES:
         raise BadInput(say("A panel has at most %(limit)s judges.", limit=MOST_JUDGES))
     if model and not re.fullmatch(MODEL_ID, model):
@@ -44,13 +53,7 @@ def judge(
         else set(_pending(repository, Purpose.JUDGE).values_list("round", flat=True))
     )
     tasks = [
-        Task(
-            purpose=Purpose.JUDGE,
-            round=round,
-            skill_id=round.skill_id,
-            model=model or settings.judge,
-            least_judges=least_judges,
-        )
+        _judging(round, model, least_judges)
         for round in rounds
         if round.pk not in busy and can_be_judged(round)
     ]
@@ -93,19 +96,25 @@ def judge_new_rounds(repository: Repository) -> int:
     if seen is None:
         return 0
     new = Round.objects.visible_in(repository).filter(id__gt=seen, state=State.REVIEW, tasks=None)
-    return judge(repository, new)
+    new = new.filter(Q(first_commit=F("commit")) | Q(first_commit=""))  # not old ones, rebased
+    return _start(repository, [_judging(round) for round in new], AUTOMATIC + new_key())
 
 
 @transaction.atomic
 def save_settings(settings: ModelSettings) -> None:
-    before = ModelSettings.load()
+    before, pending = ModelSettings.load(), Task.objects.filter(status=Task.Status.PENDING)
     if settings.backend != before.backend:  # waiting tasks name the other back end's models
-        Task.objects.filter(status=Task.Status.PENDING).update(status=Task.Status.CANCELLED)
+        pending.update(status=Task.Status.CANCELLED)
     if settings.judges_automatically and not before.judges_automatically:
         newest = Round.objects.aggregate(id=Max("id", default=0))["id"]
         Repository.objects.update(auto_judged_through=None)
         Repository.objects.exclude(synced_at=None).update(auto_judged_through=newest)
+    if not settings.judges_automatically:
+        pending.filter(batch__startswith=AUTOMATIC).update(status=Task.Status.CANCELLED)
     settings.save()
+    if (scorer := settings.label(settings.scorer)) != before.label(before.scorer):
+        for score in ModelScore.objects.filter(asked=scorer):
+            score.show()
 
 
 def cancel(repository: Repository, tasks: QuerySet[Task]) -> int:
@@ -113,6 +122,16 @@ def cancel(repository: Repository, tasks: QuerySet[Task]) -> int:
     count = tasks.filter(status=Task.Status.PENDING).update(status=Task.Status.CANCELLED)
     repository.announce_change()
     return count
+
+
+def _judging(round: Round, model: str = "", least_judges: int = 0) -> Task:
+    return Task(
+        purpose=Purpose.JUDGE,
+        round=round,
+        skill_id=round.skill_id,
+        model=model,
+        least_judges=least_judges,
+    )
 
 
 def _ready() -> ModelSettings:
@@ -126,10 +145,11 @@ def _pending(repository: Repository, purpose: Purpose) -> QuerySet[Task]:
     return repository.tasks.filter(purpose=purpose, status=Task.Status.PENDING)
 
 
-def _start(repository: Repository, tasks: list[Task], command_batch: str) -> int:
-    batch = command_batch or new_key()
+def _start(repository: Repository, tasks: list[Task], batch: str) -> int:
+    batch = batch or new_key()
+    is_for_command = batch.startswith(COMMAND)
     for task in tasks:
-        task.repository, task.batch, task.is_for_command = repository, batch, bool(command_batch)
+        task.repository, task.batch, task.is_for_command = repository, batch, is_for_command
     Task.objects.bulk_create(tasks)
     repository.announce_change()
     return len(tasks)

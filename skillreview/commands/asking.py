@@ -8,7 +8,7 @@ from threading import Thread
 
 from django.db.models import QuerySet
 
-from skillreview.actions.asking import cancel
+from skillreview.actions.asking import COMMAND, cancel
 from skillreview.commands.output import print_json, print_text, progress_bar
 from skillreview.jobs.asking import finish_batch
 from skillreview.messages import say
@@ -43,9 +43,9 @@ def carry_out(
     repository: Repository, estimate: Estimate, request: Callable[[str], int]
 ) -> QuerySet[Task]:
     """`request` makes the tasks, in the batch that it is given. It returns when all have ended."""
-    batch = new_key()
+    batch = COMMAND + new_key()
     tasks = Task.objects.filter(batch=batch)
-    with named_lock(f"command-{batch}"), progress_bar() as progress:
+    with named_lock(batch), progress_bar() as progress:
         total = request(batch)
         print(f"Estimate. {estimate.sentence}", file=sys.stderr)
         threads = [
@@ -63,6 +63,13 @@ def carry_out(
                     total,
                 )
                 time.sleep(0.05)
+        except KeyboardInterrupt:
+            cancel(repository, tasks)
+            print(
+                "Waiting for the calls that are paid for. Ctrl-C again drops them.", file=sys.stderr
+            )
+            for thread in threads:
+                thread.join()
         finally:
             cancel(repository, tasks)
     return tasks.select_related("skill")

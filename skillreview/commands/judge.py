@@ -6,7 +6,7 @@ from skillreview.commands import asking
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_json, as_line
 from skillreview.commands.setup import open_repository
-from skillreview.messages import Refused, say
+from skillreview.messages import Message, Refused, say
 from skillreview.method.panel import MOST_JUDGES
 from skillreview.models import ModelSettings, Round
 from skillreview.reports import estimates
@@ -35,7 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     repository, settings = open_repository(options.repo), ModelSettings.load()
     round = find_round(repository, options.round)
-    error, warnings = None, []
+    error: Message | None = None
+    warnings = []
     if can_be_judged(round):
         with repository.mirror.objects() as objects:
             versions = matchup(objects, round, settings.rule)
@@ -44,6 +45,8 @@ def run(options: Namespace) -> int:
             for found in versions.steering
         ]
         estimate = estimates.for_judging(settings, [versions], options.judges, options.model)
+        if options.model and not estimate.most_calls:
+            raise Refused(say("The panel is finished. Add a judge on that model with --judges."))
         if options.estimate:
             return asking.print_estimate(estimate, options.json)
         tasks = asking.carry_out(
@@ -59,7 +62,7 @@ def run(options: Namespace) -> int:
         )
         error = next(filter(None, (task.failure for task in tasks)), None)
         round = find_round(repository, round.key)
-    elif round.panel is None:
+    elif not (round.panel and round.advice) or options.judges or options.model or options.estimate:
         raise Refused(
             say("This round cannot be judged: it is %(state)s, or has no diff.", state=round.state)
         )

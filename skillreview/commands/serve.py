@@ -14,6 +14,7 @@ from skillreview.actions.repositories import register
 from skillreview.commands.link import DEFAULT_PORT, port_number, print_link
 from skillreview.jobs import embedded
 from skillreview.jobs.demo import demo_repository
+from skillreview.llm import agent
 from skillreview.messages import Refused, say
 from skillreview.web import sign_in
 from skillreview.wsgi import application
@@ -60,10 +61,15 @@ def run(options: Namespace) -> int:
     if not options.no_browser and _has_desktop():
         Thread(target=webbrowser.open, args=[link], daemon=True).start()
     for stop in (signal.SIGINT, signal.SIGTERM):
-        # Jobs are safe to kill, and a normal exit would wait for a long sync to end.
-        signal.signal(stop, lambda *_: os._exit(0))
+        signal.signal(stop, _exit)
     server.run()
     return 0
+
+
+def _exit(*_: object) -> None:
+    # Jobs are safe to kill, and a normal exit would wait for a long sync to end.
+    agent.stop_all()
+    os._exit(0)
 
 
 def _has_desktop() -> bool:

@@ -74,7 +74,7 @@ def _look_at_tasks() -> None:
         asking.judge_new_rounds(repository)
     pending = Task.objects.filter(status=Task.Status.PENDING).order_by()
     for batch in set(pending.filter(is_for_command=True).values_list("batch", flat=True)):
-        if is_free(f"command-{batch}"):  # its command died
+        if is_free(batch):  # its command died
             pending.filter(batch=batch).update(status=Task.Status.CANCELLED)
     waiting = pending.filter(is_for_command=False).values("id")[: settings.at_once]
     for _ in zip(waiting, filter(is_free, slots(settings)), strict=False):

@@ -1,6 +1,9 @@
 """What a model is shown of a skill: its content, without bookkeeping or yardstick."""
 
+import re
+
 from skillreview.formats import layout
+from skillreview.formats.frontmatter import find_block
 from skillreview.formats.layout import FileClass
 from skillreview.formats.text import BOM, decode, printable
 from skillreview.formats.versions import without_version
@@ -8,6 +11,10 @@ from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Refused, Unreadable, say
 
 SKILL_FILE = "SKILL.md"
+
+_DATED_FIELD = re.compile(
+    r"(?im)^[ \t]*(?:version|(?:last.?)?(?:updated|modified)(?:.?at)?) *:.*\d.*\n"
+)
 
 
 def content_files(skill: Snapshot) -> dict[str, str]:
@@ -37,9 +44,13 @@ def text_of(skill: Snapshot, path: str) -> str:
 
 
 def as_shown(name: str, text: str) -> str:
-    """A version number would tell a judge which one is new, and line ends tell it nothing."""
+    """A version or a date would tell a judge which one is new, and line ends tell it nothing."""
     text = text.removeprefix(BOM).replace("\r\n", "\n")
-    return without_version(text) if name == SKILL_FILE else text
+    if name != SKILL_FILE:
+        return text
+    text = without_version(text)
+    end = block.end if (block := find_block(text)) else 0
+    return _DATED_FIELD.sub("", text[:end]) + text[end:]
 
 
 def compared_texts(before: Snapshot, after: Snapshot) -> tuple[dict[str, str], dict[str, str]]:

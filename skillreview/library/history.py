@@ -85,29 +85,27 @@ class HistoryReader:
                 self.history.deleted_logs[change.path] = (id, change.old.id)
         self.history.moves += [Move(id, old, new) for old, new in _moves(changes).items()]
         targets = self._revert_targets(commit)
-        undone = self._lines_changed_by([target for target, _ in targets])
+        undone = self._edits_of([target for target, _ in targets])
         for edit in self.edits(commit.parents[0], id, changes, with_lines=bool(targets)):
-            # A squash or an amended revert can carry new edits too, and those need a review.
+            name = layout.split(edit.folder)[1]
+            own = [other for other in undone if layout.split(other.folder)[1] == name]
+            # A squash, or an amended or partial revert, is no plain undoing, and needs a review.
             is_only_revert = bool(targets) and (
-                undone is None or edit.lines <= undone or _BY_REVIEWER.search(commit.message)
+                _mirrors(edit, own) or _BY_REVIEWER.search(commit.message)
             )
-            if is_only_revert or (undone and edit.lines & undone):
+            if is_only_revert or any(edit.lines & other.lines for other in undone):
                 self.history.reverts += [Revert(id, *target, edit.folder) for target in targets]
             if edit.changes_content and not is_only_revert:
                 self.history.rounds.append((commit, edit))
 
-    def _lines_changed_by(self, commits: list[str]) -> set[str] | None:
-        """None if one of them is gone, as after a rebase."""
-        whole = [self.mirror.resolve(commit) for commit in commits]
-        if not commits or None in whole:
-            return None
-        lines: set[str] = set()
-        for id, changes in self.mirror.changes(list(filter(None, whole))):
-            for parent in filter(self.objects.has_commit, self.objects.commit(id).parents[:1]):
-                lines.update(
-                    *(edit.lines for edit in self.edits(parent, id, changes, with_lines=True))
-                )
-        return lines
+    def _edits_of(self, commits: list[str]) -> list[Edit]:
+        whole = list(filter(None, map(self.mirror.resolve, commits)))
+        return [
+            edit
+            for id, changes in (self.mirror.changes(whole) if whole else ())
+            for parent in filter(self.objects.has_commit, self.objects.commit(id).parents[:1])
+            for edit in self.edits(parent, id, changes, with_lines=True)
+        ]
 
     def edits(
         self, base: str, commit: str, changes: list[FileChange], *, with_lines: bool = False
@@ -208,9 +206,26 @@ class HistoryReader:
                 )
                 targets += [(id, "") for id in merged]
             elif says_revert:  # after a rebase, the message still names the old hash
-                targets.append((hash, says_revert[1] or ""))
+                subject = says_revert[1] or ""
+                alike = self.mirror.mentioning(subject, commit.parents[0]) if subject else []
+                rebased = (id for id in alike if self.objects.commit(id).subject == subject)
+                targets.append((next(rebased, hash), subject))
             # Otherwise this is a squash, whose message only quotes a revert's.
         return targets
+
+
+def _mirrors(edit: Edit, undone: list[Edit]) -> bool:
+    """Whether an edit changes the lines that those did, and no more."""
+    lines = frozenset().union(*(other.lines for other in undone))
+    is_within = edit.added <= sum(o.removed for o in undone) and edit.removed <= sum(
+        o.added for o in undone
+    )
+    # Of several commits, later ones may have changed an earlier one's lines again.
+    return (
+        bool(undone)
+        and is_within
+        and (edit.lines == lines if len(undone) == 1 else edit.lines <= lines)
+    )
 
 
 def _shared_lines(old: list[str], new: list[str]) -> int:

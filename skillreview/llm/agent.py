@@ -1,13 +1,17 @@
 """The operator's own agent command: a prompt on standard input, an answer on standard output."""
 
+import atexit
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
+from weakref import WeakSet
 
 from skillreview import limits
 from skillreview.llm import environment
@@ -27,6 +31,8 @@ PRESETS = {
 # Agents read "@path" as a request to attach that file, even with their tools off.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 
+_running: "WeakSet[subprocess.Popen[bytes]]" = WeakSet()
+
 
 def command_line(backend: str, own_command: str, model: str) -> list[str]:
     if backend in PRESETS:
@@ -36,11 +42,14 @@ def command_line(backend: str, own_command: str, model: str) -> list[str]:
 
 def ask(question: Question, command: list[str], seconds: int) -> Reply:
     # With the key in sight, an agent would bill it and not the subscription.
-    variables = {name: value for name, value in os.environ.items() if name != environment.KEY}
+    # The address that goes with it is not the agent's either.
+    ours = (environment.KEY, environment.BASE_URL) if environment.key() else ()
+    variables = {name: value for name, value in os.environ.items() if name not in ours}
+    program = Path(shutil.which(command[0]) or command[0]).absolute()
     with TemporaryDirectory() as empty, TemporaryFile() as output, TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
-                command,
+                [program, *command[1:]],
                 cwd=empty,
                 env=variables | {"PWD": empty},
                 stdin=subprocess.PIPE,
@@ -55,6 +64,7 @@ def ask(question: Question, command: list[str], seconds: int) -> Reply:
                 cause=error.strerror or "",
             )
             raise CallFailed("no_command", message, stops_all=True) from None
+        _running.add(process)
         with process:
             try:
                 process.communicate(_MENTION.sub("＠", question.text).encode(), timeout=seconds)
@@ -74,6 +84,14 @@ def ask(question: Question, command: list[str], seconds: int) -> Reply:
             )
             raise CallFailed("command_failed", message, reply, stops_all=True)
     return reply
+
+
+@atexit.register
+def stop_all() -> None:
+    """An agent left running would go on using the subscription, for an answer that nobody reads."""
+    for process in list(_running):
+        if process.poll() is None:
+            _stop(process)
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -11,7 +11,7 @@ from skillreview.messages import Unreadable, say
 
 LONGEST_TEXT = 2_000
 
-_ONE_FENCE = re.compile(r"[^`{]*```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)
+_ONE_FENCE = re.compile(r"[^`{]*```(?:json)?\s*(\{.*\})\s*```[^`{]*", re.DOTALL | re.IGNORECASE)
 
 
 def _tidy(value: Any) -> Any:
@@ -27,7 +27,16 @@ def _one_of(*words: str) -> BeforeValidator:
     return BeforeValidator(lambda value: spellings.get(str(value).strip().lower(), value))
 
 
+def _unless_none(value: Any) -> Any:
+    return (
+        ""
+        if str(value).strip(" .。").lower() in ("none", "n/a", "null", "nothing", "无", "没有")
+        else value
+    )
+
+
 Text = Annotated[str, BeforeValidator(_tidy)]
+Quoted = Annotated[Text, BeforeValidator(_unless_none)]
 Score = Annotated[
     Literal[1, 2, 3, 4, 5, 6, 7, 8, 9, 10],
     BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v),
@@ -48,7 +57,7 @@ class Answer(BaseModel):
 
     @classmethod
     def read(cls, reply: str, reviewed: str) -> Self:
-        """The reply must be the answer, or end with it in one code fence.
+        """The reply must be the answer, or hold it in its one code fence.
 
         Nothing is fished out of prose, where the model may be quoting a verdict that was planted
         in the reviewed text.
@@ -79,17 +88,23 @@ class Comparison(Answer):
     may_be_left_out = {"quotes": [], "contradicted_rule": ""}
 
     explanation: Text
-    quotes: list[Text]
-    contradicted_rule: Text
+    quotes: list[Quoted]
+    contradicted_rule: Quoted
     winner: Annotated[Literal["A", "B", "tie"], _one_of("A", "B", "tie")]
     margin: Annotated[Literal["clear", "slight"], _one_of("clear", "slight")]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_tie_has_no_margin(cls, data: Any) -> Any:
+        is_tie = isinstance(data, dict) and str(data.get("winner")).strip().lower() == "tie"
+        return data | {"margin": "slight"} if is_tie else data
 
 
 class Mark(Answer):
     may_be_left_out = {"quote": "", "fix": ""}
 
     explanation: Text
-    quote: Text
+    quote: Quoted
     fix: Text
     score: Score
 

@@ -1,9 +1,10 @@
 """The key lives in the environment, and is read nowhere else."""
 
 import os
-from urllib.parse import urlsplit
+import re
 
 KEY = "ANTHROPIC_API_KEY"
+BASE_URL = "ANTHROPIC_BASE_URL"
 HOSTED = "https://api.anthropic.com"
 
 
@@ -12,12 +13,12 @@ def key() -> str:
 
 
 def base_url() -> str:
-    return os.environ.get("ANTHROPIC_BASE_URL", "").strip() or HOSTED
+    return os.environ.get(BASE_URL, "").strip() or HOSTED
 
 
 def host() -> str:
     """For pages. The rest of the address may hold a secret."""
-    return urlsplit(base_url()).netloc.rpartition("@")[2]
+    return re.split(r"[/?#]", base_url().rpartition("://")[2])[0].rpartition("@")[2]
 
 
 def without_key(text: str) -> str:

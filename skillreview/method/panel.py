@@ -45,9 +45,12 @@ def _may_stop(rule: Rule, judges: int, lead: int) -> bool:
 
 
 def advise(rule: Rule, ballots: Ballots) -> Advice | None:
-    """An unfinished panel gives no advice."""
-    if next_seat(rule, ballots) is not None:
-        return None
+    """An unfinished panel gives no advice, but an added judge that failed takes none away."""
+    while next_seat(rule, ballots) is not None:
+        if not ballots:
+            return None
+        last = max(seat.judge for seat in ballots)
+        ballots = {seat: choice for seat, choice in ballots.items() if seat.judge < last}
     counts = tally(ballots)
     if rule == "darwin" or counts.worse > counts.better:
         return by_darwins_rule(counts)

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
 
-SHORTEST_QUOTE = 4
+SHORTEST_QUOTE_BYTES = 4
 
 _IGNORED = re.compile(r"[\s*`\ufeff]+")
 
@@ -14,7 +14,7 @@ _IGNORED = re.compile(r"[\s*`\ufeff]+")
 def line_of(quote: str, text: str) -> int | None:
     """Spacing, emphasis, letter case and the width of punctuation may differ."""
     wanted, (essence, line_ends) = _essence(quote), _prepared(text)
-    offset = essence.find(wanted) if len(wanted) >= SHORTEST_QUOTE else -1
+    offset = essence.find(wanted) if len(wanted.encode()) >= SHORTEST_QUOTE_BYTES else -1
     return bisect_right(line_ends, offset) + 1 if offset >= 0 else None
 
 

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from skillreview.library import team_rubric
 from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method.rubric import NAMES
@@ -32,7 +33,7 @@ class Task(models.Model):
     purpose = models.TextField(choices=Purpose)
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="tasks", null=True)
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", null=True)
-    model = models.TextField()
+    model = models.TextField()  # for a panel, empty unless a person chose one
     least_judges = models.IntegerField(default=0)
     # A command does its own tasks, since the server may have another key, or none.
     is_for_command = models.BooleanField(default=False)
@@ -76,6 +77,7 @@ class Call(models.Model):
     output_tokens = models.BigIntegerField(null=True)
     dollars = models.FloatField(null=True)  # null is unknown
 
+    retry_at = models.DateTimeField(null=True)  # the server asked the whole batch to wait
     error_code = models.TextField(default="")
     error = models.JSONField(null=True)
 
@@ -123,11 +125,22 @@ class ModelScore(models.Model):
     marks = models.JSONField()  # by dimension: score, explanation, fix, and a quote that occurs
     invented_quotes = models.IntegerField()
     call = models.OneToOneField(Call, models.PROTECT)
+    shown_at = models.DateTimeField(
+        default=timezone.now
+    )  # of several models' scores, the last shows
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["shown_at", "id"]
         constraints = [models.UniqueConstraint(fields=["key", "asked"], name="one_score_a_model")]
 
     @property
     def scores(self) -> dict[int, int | None]:
         return {d: self.marks[str(d)]["score"] if str(d) in self.marks else None for d in NAMES}
+
+    def show(self) -> None:
+        """Makes these the scores that rank every skill with this content."""
+        self.shown_at = timezone.now()
+        self.save(update_fields=["shown_at"])
+        for skill in Skill.objects.filter(score_key=self.key):
+            skill.rank_by(self.scores, team_rubric.current(), self.model)
+            skill.save(update_fields=Skill.RANKING)

@@ -1,4 +1,5 @@
 import shutil
+from hashlib import sha256
 from typing import Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -87,6 +88,10 @@ class ModelSettings(models.Model):
         if self.uses_api:
             return model
         program = "".join(self.command_line(model)[:1]).rpartition("/")[2]
+        if self.backend == Backend.COMMAND:
+            # Its arguments may choose the model, and may be secret: records get only their hash.
+            program += f" #{sha256(self.command.encode()).hexdigest()[:4]}"
+            model = model if agent.MODEL in self.command else ""
         return f"{program}: {model}" if model else program
 
     def command_line(self, model: str) -> list[str]:

@@ -52,16 +52,20 @@ def for_judging(
     settings: ModelSettings, matchups: Iterable[Matchup], least_judges: int = 0, model: str = ""
 ) -> Estimate:
     fewest, most, usages = 0, 0, []
+    models = {model or settings.judge}
     for matchup in {matchup.key: matchup for matchup in matchups}.values():
-        low, high = panel.call_range(settings.rule, matchup.ballots(), least_judges)
+        low, high = panel.call_range(matchup.rule, matchup.ballots(), least_judges)
         tokens = _tokens(matchup.pairing.question(team_rubric.current(), False).size)
+        seat = panel.next_seat(matchup.rule, matchup.ballots(), least_judges)
+        if seat and seat.judge < least_judges:  # only the last judges are on the chosen model
+            models.add(settings.judge)
         fewest, most = fewest + low, most + high
         if high and tokens >= LEAST_CACHED_TOKENS:
             usages.append(Usage(cache_write=tokens, cache_read=tokens * (high - 1)))
         else:
             usages.append(Usage(input=tokens * high))
         usages.append(Usage(output=VOTE_TOKENS * high))
-    return _estimate(settings, model or settings.judge, fewest, most, usages)
+    return _estimate(settings, models, fewest, most, usages)
 
 
 def unscored(settings: ModelSettings, skills: QuerySet[Skill]) -> QuerySet[Skill]:
@@ -77,7 +81,7 @@ def for_scoring(settings: ModelSettings, skills: QuerySet[Skill]) -> Estimate:
         input=_tokens(sum(sizes.values()) + instructions * len(sizes)),
         output=SCORE_TOKENS * len(sizes),
     )
-    return _estimate(settings, settings.scorer, len(sizes), len(sizes), [usage])
+    return _estimate(settings, {settings.scorer}, len(sizes), len(sizes), [usage])
 
 
 def _tokens(size: int) -> int:
@@ -85,8 +89,9 @@ def _tokens(size: int) -> int:
 
 
 def _estimate(
-    settings: ModelSettings, model: str, fewest: int, most: int, usages: list[Usage]
+    settings: ModelSettings, models: set[str], fewest: int, most: int, usages: list[Usage]
 ) -> Estimate:
-    price = settings.price(model)
-    dollars = sum(map(price.of, usages)) if price else None
+    """At the dearest of the models' prices."""
+    known = [price for model in models if (price := settings.price(model))]
+    dollars = sum(map(max(known).of, usages)) if len(known) == len(models) else None
     return Estimate(fewest, most, sum(map(sum, usages)), dollars, not settings.uses_api)

@@ -22,6 +22,7 @@ class Steering(NamedTuple):
 
 class Matchup(NamedTuple):
     key: str
+    rule: Rule
     old: dict[str, str]
     new: dict[str, str]
     pairing: questions.Pairing
@@ -40,6 +41,8 @@ class Matchup(NamedTuple):
 
 
 def matchup(objects: Objects, round: Round, rule: Rule) -> Matchup:
+    """`rule` is for a new panel. One that has begun keeps its own."""
+    rule = round.panel_data["rule"] if round.panel_data else rule
     versions = review.versions(objects, round)
     if versions is None:
         raise Refused(say("This round has no diff, so there is nothing to judge."))
@@ -55,9 +58,5 @@ def matchup(objects: Objects, round: Round, rule: Rule) -> Matchup:
         )
     files = {name for side in versions for name in evidence.listed_files(side)}
     pairing = questions.pairing(shown[0], shown[1], files)
-    return Matchup(
-        digest(rule, repr(sorted(shown[0].items())), repr(sorted(shown[1].items()))),
-        old,
-        new,
-        pairing,
-    )
+    key = digest(rule, *(repr(sorted(side.items())) for side in shown))
+    return Matchup(key, rule, old, new, pairing)

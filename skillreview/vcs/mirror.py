@@ -100,6 +100,11 @@ class Mirror:
             self.git.attempt("rev-parse", "--verify", "--quiet", f"{hash}^{{commit}}").text or None
         )
 
+    def mentioning(self, text: str, tip: str) -> list[str]:
+        """The newest few commits whose messages hold this text."""
+        options = ("--max-count=20", "--fixed-strings", f"--grep={text[:200]}")
+        return self.git.run("rev-list", *options, object_id(tip)).text.split()
+
     def merge_base(self, first: str, second: str) -> str | None:
         return self.git.attempt("merge-base", object_id(first), object_id(second)).text or None
 

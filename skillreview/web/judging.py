@@ -14,7 +14,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from skillreview import celery
 from skillreview.actions import asking
 from skillreview.llm import prices
-from skillreview.messages import Refused, say
+from skillreview.messages import Refused, UserError, say
 from skillreview.method import panel
 from skillreview.models import ModelSettings, Repository, Round, State, Task, Vote
 from skillreview.reports import estimates, spending
@@ -49,7 +49,7 @@ def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
     context["steering"] = versions.steering
     if not asking.can_be_judged(round) or is_running:
         return context
-    is_finished = bool(found and found.key == versions.key and round.advice)
+    is_finished = panel.next_seat(versions.rule, round.ballots) is None
     least = len(judges) + 1 if is_finished else 0
     if least > panel.MOST_JUDGES:
         return context
@@ -63,18 +63,21 @@ def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
 @require_http_methods(["GET", "POST"])
 @in_repository()
 def votes(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
-    round = get_round(repository, key)
+    round, refusal = get_round(repository, key), None
     if request.POST.get("action") == "cancel":
         asking.cancel(repository, round.tasks.all())
     elif request.method == "POST":
         least = request.POST.get("least_judges", "")
         model = request.POST.get("model", "").strip()
-        asking.judge(
-            repository,
-            [round],
-            least_judges=int(least[:3]) if least.isdecimal() else 0,
-            model=model,
-        )
+        try:
+            asking.judge(
+                repository,
+                [round],
+                least_judges=int(least[:3]) if least.isdecimal() else 0,
+                model=model,
+            )
+        except UserError as error:
+            refusal = error.message
         celery.request("ask")
     elif (
         request.GET.get("seen") == str(len(round.ballots))
@@ -86,6 +89,7 @@ def votes(request: HttpRequest, repository: Repository, key: str) -> HttpRespons
             request,
             repository,
             "parts/panel_update.html",
+            not_asked=refusal,
             round=round,
             **panel_context(objects, round),
         )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -54,11 +55,8 @@ def test_every_role_works_in_an_empty_folder_without_the_key(
     runs = agent(name)
     configure(backend=backend, command="'my agent' --use={model}", judge_model="big")
     round = run("judge", repo, commit).ok()
-    assert (round["advice"], round["panel"][0]["model"], round["panel"][0]["usage"]) == (
-        "keep",
-        f"{name}: big",
-        None,
-    )
+    assert (round["advice"], round["panel"][0]["usage"]) == ("keep", None)
+    assert re.fullmatch(rf"{name}( #\w+)?: big", round["panel"][0]["model"])
     assert run("score", repo).ok()["skills"][0]["total"] == 46.2
     arguments, files, sees_key, _ = runs()[0]
     assert (set(expected) <= set(arguments), files, sees_key, model.requests) == (
@@ -114,3 +112,11 @@ def test_a_panel_can_be_finished_on_the_other_back_end(repo, run, model, commit,
 def test_a_missing_command_is_named(repo, run, commit, configure):
     configure(backend="command", command="no-such-agent")
     run("judge", repo, commit).fails(1, "no-such-agent")
+
+
+def test_other_arguments_are_another_scorer(repo, run, configure, agent):
+    runs = agent("agent")
+    for command in ("agent small", "agent large"):
+        configure(backend="command", command=command)
+        assert "small" not in run("score", repo).ok()["skills"][0]["model"]
+    assert len(runs()) == 2

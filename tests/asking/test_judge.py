@@ -3,7 +3,7 @@ import json
 import pytest
 
 from skillreview.models import Call, Transcript
-from tests.model_server import KEY, side_with, verdict
+from tests.model_server import KEY, error, side_with, verdict
 from tests.support import FOLDER, SKILL, log, log_row
 
 NEW, OLD = "Step 3 stops", "Step 3 does"
@@ -67,7 +67,8 @@ def test_unsure_needs_no_reason_and_an_overruled_panel_stays_as_it_was(repo, run
     run("keep", repo, commit).fails(1, "reason")
     kept = run("keep", repo, commit, "--reason", "They missed it").ok()
     assert (kept["advice"], kept["votes"]["worse"]) == ("revert", 2)
-    assert run("judge", repo, commit, "--judges", "5").ok()["votes"] == kept["votes"]
+    run("judge", repo, commit, "--judges", "5").fails(1, "kept")
+    assert run("judge", repo, commit).ok()["votes"] == kept["votes"]
     model.answer, other = verdict("tie"), repo.round(15)
     assert run("judge", repo, other).ok()["advice"] == "unsure"
     run("revert", repo, other).ok()
@@ -92,6 +93,7 @@ def test_more_judges_on_another_model(repo, run, model, commit):
 def test_the_same_two_texts_are_never_paid_for_twice(repo, run, model, commit):
     run("judge", repo, commit).ok()
     repo.git("commit", "-q", "--amend", "-m", "reworded")
+    assert run("rounds", repo, "--state", "review").ok()["rounds"][0]["advice"] == "keep"
     assert run("judge", repo, repo.head).ok()["advice"] == "keep"
     assert len(model.requests) == 6
 
@@ -197,3 +199,45 @@ def test_an_echoed_key_reaches_neither_the_database_nor_git(repo, run, model, co
     outcomes[-1].fails(1, "401")
     stored = [*Call.objects.values(), *Transcript.objects.values()]
     assert KEY not in repr(stored) + repr(outcomes) + repo.git("log", "-p")
+
+
+def test_an_added_judge_that_fails_takes_no_advice_away_and_can_change_model(
+    repo, run, model, commit
+):
+    model.answer = choosing(OLD)
+    run("judge", repo, commit).ok()
+    model.script = [choosing(OLD), error(404)]
+    outcome = run("judge", repo, commit, "--judges", "2", "--model", "claude-opus-5-6")
+    assert (outcome.status, outcome.data["advice"]) == (1, "revert")
+    run("judge", repo, commit, "--model", "claude-haiku-5-5").ok()
+    assert model.requests[-1]["model"] == "claude-haiku-5-5"
+
+
+def test_a_panel_keeps_its_rule_when_the_setting_changes(repo, run, model, commit, configure):
+    before = run("judge", repo, commit).ok()
+    configure(uses_darwins_rule=True)
+    assert (run("judge", repo, commit).ok(), len(model.requests)) == (before, 6)
+
+
+def test_dates_in_the_frontmatter_do_not_give_the_new_version_away(repo, run, model):
+    repo.commit(
+        "dated", {SKILL: repo.read(SKILL).replace("1.0.0", "2026.01.02\nupdated: 2026-01-02")}
+    )
+    run(
+        "judge", repo, repo.commit("edit", {SKILL: repo.edited(3, "A.").replace("2026", "2027")})
+    ).ok()
+    assert "2026" not in model.prompts[0]
+
+
+def test_a_tie_needs_no_margin_and_none_is_no_quote(repo, run, model, commit):
+    model.answer = verdict("Tie", margin=None, quotes=["N/A"], contradicted_rule="None.")
+    vote = run("judge", repo, commit).ok()["panel"][0]
+    assert (vote["choice"], vote["invented_quotes"], vote["contradicted_rule"]) == ("tie", 0, None)
+
+
+def test_an_estimate_prices_the_judges_on_the_usual_model_too(repo, run, commit):
+    usual, mixed = (
+        run("judge", repo, commit, "--estimate", "--judges", "5", *more).ok()
+        for more in ((), ("--model", "claude-haiku-5-5"))
+    )
+    assert mixed == usual

@@ -1,9 +1,12 @@
+import signal
+
 import pytest
 from django.db.models import Sum
 
-from skillreview.models import Call, Skill
+from skillreview.actions.asking import save_settings
+from skillreview.models import Call, ModelSettings, Skill
 from tests.model_server import Fault, error, sensible
-from tests.support import CHANGELOG, FOLDER, SKILL, skill_text
+from tests.support import CHANGELOG, FOLDER, SKILL, finish, skill_text, start, wait_until
 
 
 @pytest.fixture
@@ -110,3 +113,41 @@ def test_an_unpriced_models_cost_is_unknown_until_a_setting_prices_it(repo, run,
     repo.round(3)
     run("score", repo).ok()
     assert [call.dollars is None for call in Call.objects.order_by("id")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("fault", "calls"),
+    [(Fault(ending="error"), 5), (error(529), 4), (error(429, retry_after="3600"), 1)],
+)
+def test_an_outage_stops_the_library_and_spares_the_budget(
+    repo, run, model, library, configure, fault, calls
+):
+    configure(at_once=1)
+    model.answer = fault
+    run("score", repo).fails(1, "not scored: 12")
+    assert len(model.requests) == calls
+
+
+def test_retry_after_holds_back_the_other_tasks_too(repo, run, model, library, configure):
+    configure(at_once=2)
+    model.seconds, model.script = 0.1, [error(429, retry_after="2")]
+    run("score", repo).ok()
+    assert sum(moment < model.times[0] + 2 for moment in model.times) < 7
+
+
+def test_going_back_to_a_scorer_shows_its_scores_again(repo, run, model):
+    for scorer in ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-sonnet-5-6"):
+        save_settings(ModelSettings(pk=1, scorer_model=scorer))
+        run("score", repo).ok()
+        assert Skill.objects.get().scored_by == scorer
+    assert len(model.requests) == 2
+
+
+def test_ctrl_c_keeps_the_answers_that_are_paid_for(repo, home, model):
+    model.seconds = 1
+    process = start("score", repo)
+    wait_until(lambda: model.requests)
+    process.send_signal(signal.SIGINT)
+    finish(process)
+    assert finish(start("score", repo)).ok()["skills"]
+    assert len(model.requests) == 1

@@ -132,3 +132,22 @@ def test_a_renamed_branch_is_followed(repo, run):
     run("rounds", repo).ok()
     repo.git("branch", "-m", "trunk")
     assert run("keep", repo, commit).ok()["branch"] == "trunk"
+
+
+@pytest.mark.parametrize("extra", ["new line", "reordered", "partial"])
+def test_a_revert_that_is_more_or_less_than_one_needs_review_after_a_rebase_too(
+    repo, everywhere, extra
+):
+    root = repo.head
+    commit = repo.commit(
+        "edit", {SKILL: skill_text().replace("Step 3 does", "A").replace("Step 9 does", "B")}
+    )
+    text = {
+        "new line": skill_text() + "Sneaked in.\n",
+        "reordered": skill_text().replace("Step 15 does its part.\n", "")
+        + "Step 15 does its part.\n",
+        "partial": skill_text().replace("Step 9 does", "B"),
+    }[extra]
+    repo.commit(f'Revert "edit"\n\nThis reverts commit {commit}.', {SKILL: text})
+    rebase_onto_new_commit(repo, root, {"README.md": "x"})
+    everywhere([("edit", "reverted"), ('Revert "edit"', "review")])

@@ -34,7 +34,8 @@ def test_with_no_model_the_pages_say_what_is_missing(site, repo):
     key = site.key(repo.round(3))
     for path in (f"rounds/{key}/", site.skill, "library/score/", "settings/models/"):
         assert "Set ANTHROPIC_API_KEY" in site.text(path)
-    assert site.post(f"rounds/{key}/votes/").status_code == 409
+    assert 'id="votes"' in site.post(f"rounds/{key}/votes/").text
+    assert not Task.objects.exists()
     assert "Nothing has been spent" in site.text("usage/")
 
 
@@ -186,3 +187,20 @@ def test_a_teams_rubric_reaches_the_pages_and_the_scan(site, repo, run):
     )
     site.post("settings/rubric/", action="reset")
     assert run("scan", repo).ok()["skills"] == [before]
+
+
+@pytest.mark.parametrize("why", ["stale", "switched off", "rebased"])
+def test_nothing_is_spent_on_a_round_that_no_longer_needs_it(site, repo, model, why):
+    if why == "rebased":
+        site.key(repo.round(3))
+    save_models(site, judges_automatically="on")
+    repo.git("commit", "-q", "--amend", "-m", "reworded") if why == "rebased" else repo.round(3)
+    site.work()
+    assert asking.judge_new_rounds(site.repository) == (why != "rebased")
+    if why == "stale":
+        repo.git("reset", "-q", "--hard", "HEAD~1")
+        site.work()
+    elif why == "switched off":
+        save_models(site, judges_automatically="")
+    answer_all()
+    assert model.requests == []

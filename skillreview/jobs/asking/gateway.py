@@ -19,6 +19,7 @@ from skillreview.models import Call, ModelSettings, Task, Transcript
 from skillreview.reports.spending import over_budget
 
 ATTEMPTS = 4
+FAILURES_IN_A_ROW = 5  # then an outage must not go on to use up the budget
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 600
 UNSEEN_TOKENS = 2_000  # the API adds the schema and its own framing to the input
@@ -46,7 +47,12 @@ def ask(task: Task, model: str, question: Question, store: Store) -> None:
                 or attempt == ATTEMPTS
                 or failure.retry_after > LONGEST_PAUSE_SECONDS
             ):
+                # A server that stays busy, or asks for a long wait, would do so to every task.
+                failure.stops_all |= failure.retry_after is not None or _keeps_failing(task)
                 raise
+            if failure.retry_after > 0:
+                retry_at = timezone.now() + timedelta(seconds=failure.retry_after)
+                Call.objects.filter(pk=call.pk).update(retry_at=retry_at)
             backoff = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5)
             _pause(task, max(backoff, failure.retry_after))
             continue
@@ -54,6 +60,12 @@ def ask(task: Task, model: str, question: Question, store: Store) -> None:
             _settle(call, settings, model, reply)
             store(answer, call)
         return
+
+
+def _keeps_failing(task: Task) -> bool:
+    latest = Call.objects.filter(batch=task.batch, open_until=None).order_by("-id")
+    codes = list(latest.values_list("error_code", flat=True)[:FAILURES_IN_A_ROW])
+    return len(codes) == FAILURES_IN_A_ROW and all(codes)
 
 
 def _check(settings: ModelSettings, question: Question) -> None:
@@ -87,7 +99,8 @@ def _reserve(task: Task, settings: ModelSettings, model: str, question: Question
         with transaction.atomic():
             if not task.is_wanted():
                 raise Cancelled
-            if over_budget(settings, call) is None:
+            must_wait = Call.objects.filter(batch=task.batch, retry_at__gt=timezone.now()).exists()
+            if not must_wait and over_budget(settings, call) is None:
                 call.save()
                 Transcript.objects.create(call=call, prompt=question.text)
                 return call

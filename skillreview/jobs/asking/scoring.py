@@ -3,13 +3,13 @@
 from functools import partial
 
 from skillreview.jobs.asking import gateway
-from skillreview.library import evidence, team_rubric
+from skillreview.library import evidence
 from skillreview.library.snapshot import Revision
 from skillreview.llm import questions
 from skillreview.llm.answers import Marks
 from skillreview.messages import Refused, say
 from skillreview.method.quotes import line_of
-from skillreview.models import Call, ModelScore, ModelSettings, Skill, Task
+from skillreview.models import Call, ModelScore, ModelSettings, Task
 from skillreview.models.locks import named_lock
 
 
@@ -43,6 +43,4 @@ def _store(key: str, asked: str, text: str, answer: Marks, call: Call) -> None:
         invented_quotes=len(invented),
         call=call,
     )
-    for skill in Skill.objects.filter(score_key=key):
-        skill.rank_by(score.scores, team_rubric.current(), score.model)
-        skill.save(update_fields=Skill.RANKING)
+    score.show()

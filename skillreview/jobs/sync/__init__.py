@@ -66,6 +66,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
             commits.follow_moves(run)
             records.follow_rewritten_history(run)
             twins.fold_copies(run)
+            twins.carry_panels(run)
             reverts.apply(run)
             twins.follow_commits_of_branches(run)
             logs.store(run, new_commits.history.deleted_logs)

@@ -1,11 +1,14 @@
-"""Keeps one edit from waiting as two rounds."""
+"""Rounds that are the same edit: it should wait once, and keep its evidence."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from django.db.models import Count
 
 from skillreview.jobs.sync.run import SyncRun, batches
+from skillreview.messages import Refused
 from skillreview.models import Origin, Round
+from skillreview.reports.matchups import matchup
 
 
 def fold_copies(run: SyncRun) -> None:
@@ -45,3 +48,19 @@ def follow_commits_of_branches(run: SyncRun) -> None:
         covered_by = " ".join(part.key for part in own) if is_decided else ""
         if (undone_by, covered_by) != (whole.undone_by, whole.covered_by):
             rounds.filter(pk=whole.pk).update(undone_by=undone_by, covered_by=covered_by)
+
+
+def carry_panels(run: SyncRun) -> None:
+    """Votes are about two texts, so they follow a reworded or rebased commit."""
+    for skills in batches(list(run.touched_skills)):
+        rounds = run.repository.rounds.filter(skill__in=skills)
+        for judged in rounds.filter(panel_data__isnull=False).order_by("-id"):
+            panel = judged.panel
+            same = rounds.filter(
+                skill=judged.skill_id, edit=judged.edit, is_current=True, verdict=""
+            )
+            for twin in same.filter(panel_data__isnull=True):
+                with suppress(Refused):
+                    if panel and matchup(run.objects, twin, panel.rule).key == panel.key:
+                        twin.set_panel(panel)
+                        twin.save(update_fields=["panel_data", "advice"])
