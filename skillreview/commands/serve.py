@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -55,6 +56,7 @@ def run(options: Namespace) -> int:
         )
         raise Refused(message) from None
     embedded.start()
+    gc.freeze()  # or a page now and then pays for a walk over every module
     destination = reverse("inbox", args=[repository.slug]) if repository else ""
     link = sign_in.link(server.effective_port, destination)  # type: ignore[union-attr]
     print_link(link, options.json)

@@ -39,8 +39,9 @@ _CLUES = (
 
 def steering_lines(text: str) -> list[tuple[int, str]]:
     """Each line's number, with the words around the attempt."""
-    found = []
+    found, lowered = [], text.lower()
+    clues = [clue for clue in _CLUES if clue in lowered]
     for number, line in enumerate(text.split("\n"), 1):
-        if any(map(line.lower().__contains__, _CLUES)) and (match := _STEERING.search(line)):
+        if any(map(line.lower().__contains__, clues)) and (match := _STEERING.search(line)):
             found.append((number, line[max(0, match.start() - 40) : match.end() + 60].strip()))
     return found[:MOST_LISTED]

@@ -130,9 +130,10 @@ class Round(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["repository", "key"], name="one_round_a_key")
         ]
+        # The first two hold the subject, so that a search need not read whole rows.
         indexes = [
             models.Index(fields=["repository", "state", "skill", "position", "subject"]),
-            models.Index(fields=["repository", "position", "state"]),
+            models.Index(fields=["repository", "position", "id", "state", "skill", "subject"]),
             models.Index(fields=["skill", "state", "position"]),
         ]
 

@@ -22,9 +22,11 @@ VIEW_NAMES = {
 @in_repository()
 def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, counts = filters_from(request.GET), inbox.counts(repository)
-    page = page_of(request, filters.rounds(repository).only("id"))
+    matching = filters.rounds(repository).values_list("id", flat=True)
+    # A search reads every row, so it is run once, and not again to count.
+    page = page_of(request, list(matching) if filters.q else matching)
     # Sorting ids and then fetching one page of rows is far cheaper than sorting whole rows.
-    ids = [round.pk for round in page]
+    ids = list(page)
     by_id = repository.rounds.select_related("skill").defer("record_data").in_bulk(ids)
     listed = [by_id[id] for id in ids if id in by_id]
     return show(

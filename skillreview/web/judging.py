@@ -49,6 +49,8 @@ def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
     context["steering"] = versions.steering
     if not asking.can_be_judged(round) or is_running:
         return context
+    if settings.missing:
+        return context | {"lacks_model": True}
     is_finished = panel.next_seat(versions.rule, round.ballots) is None
     least = len(judges) + 1 if is_finished else 0
     if least > panel.MOST_JUDGES:

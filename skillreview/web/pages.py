@@ -6,7 +6,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -20,7 +20,7 @@ from skillreview.web.filters import translated
 PAGE_SIZE = 50
 
 P = ParamSpec("P")
-M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 RepositoryView = Callable[Concatenate[HttpRequest, Repository, P], HttpResponse]
 
 
@@ -87,7 +87,9 @@ def get_round(repository: Repository, key: str) -> Round:
     return get_object_or_404(repository.rounds.select_related("skill"), key=key)
 
 
-def page_of(request: HttpRequest, rows: QuerySet[M], parameter: str = "page") -> "Page[M]":
+def page_of(
+    request: HttpRequest, rows: "QuerySet[Any, T] | list[T]", parameter: str = "page"
+) -> "Page[T]":
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
 
 
