@@ -13,7 +13,7 @@ test: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	SKILLREVIEW_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
 
 $(UV):
