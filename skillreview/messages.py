@@ -32,6 +32,10 @@ class Problem(NamedTuple):
     line: int | None
     message: Message
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
 
 class UserError(Exception):
     """A failure that a person can act on. Its message names the cause and the way on."""

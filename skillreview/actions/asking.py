@@ -20,10 +20,8 @@ from skillreview.models import (
     State,
     Task,
 )
+from skillreview.models.asking import AUTOMATIC
 from skillreview.models.landing import new_key
-
-# How the names of batches start, where no page asked for them.
-AUTOMATIC, COMMAND = "automatic-", "command-"
 
 
 def can_be_judged(round: Round) -> bool:
@@ -147,9 +145,8 @@ def _pending(repository: Repository, purpose: Purpose) -> QuerySet[Task]:
 
 def _start(repository: Repository, tasks: list[Task], batch: str) -> int:
     batch = batch or new_key()
-    is_for_command = batch.startswith(COMMAND)
     for task in tasks:
-        task.repository, task.batch, task.is_for_command = repository, batch, is_for_command
+        task.repository, task.batch = repository, batch
     Task.objects.bulk_create(tasks)
     repository.announce_change()
     return len(tasks)

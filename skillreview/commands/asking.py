@@ -8,11 +8,12 @@ from threading import Thread
 
 from django.db.models import QuerySet
 
-from skillreview.actions.asking import COMMAND, cancel
+from skillreview.actions.asking import cancel
 from skillreview.commands.output import print_json, print_text, progress_bar
 from skillreview.jobs.asking import finish_batch
 from skillreview.messages import say
 from skillreview.models import Call, ModelSettings, Repository, Task
+from skillreview.models.asking import COMMAND
 from skillreview.models.landing import new_key
 from skillreview.models.locks import named_lock
 from skillreview.reports.estimates import Estimate

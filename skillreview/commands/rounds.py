@@ -4,6 +4,7 @@ from pathlib import Path
 from skillreview.actions.repositories import choose_branch, open_branch
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.commands.setup import open_repository
 from skillreview.jobs.sync import sync
 from skillreview.models import Round, State
@@ -31,9 +32,9 @@ def run(options: Namespace) -> int:
         )
     if options.state:
         rounds = rounds.filter(state=options.state)
-    problems = repository.problems.filter(is_excluded=False)
+    problems = [stored.problem for stored in repository.problems.filter(is_excluded=False)]
     if options.json:
-        listed = [{"file": p.file, "line": p.line, "message": str(p)} for p in problems]
+        listed = problems_as_json(problems)
         print_json({"rounds": [as_json(round) for round in rounds], "problems": listed})
         return 0
     branch = options.branch or repository.indexed_branch
@@ -42,7 +43,7 @@ def run(options: Namespace) -> int:
         *map(as_line, rounds),
         f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}.",
     ]
-    lines += [f"Could not read {p.file}{f':{p.line}' if p.line else ''}: {p}" for p in problems]
+    lines += map(describe_problem, problems)
     if options.branch and not rounds:
         lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")
     print_text("\n".join(lines))

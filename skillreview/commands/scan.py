@@ -33,7 +33,9 @@ def run(options: Namespace) -> int:
     failure = None if options.fail_under is None else _failure(result, options.fail_under)
     if options.json:
         error = {"error": failure} if failure else {}
-        print_json({"skills": result.skills, "problems": problems_as_json(result), **error})
+        print_json(
+            {"skills": result.skills, "problems": problems_as_json(result.problems), **error}
+        )
     else:
         with_findings = options.findings or len(result.skills) <= 1
         lines = describe(result, with_findings, "Totals are static checks, a rough guide,")

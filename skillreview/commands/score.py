@@ -70,7 +70,7 @@ def run(options: Namespace) -> int:
         print_json(
             {
                 "skills": result.skills,
-                "problems": problems_as_json(result),
+                "problems": problems_as_json(result.problems),
                 **({"error": error} if error else {}),
             }
         )

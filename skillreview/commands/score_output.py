@@ -1,11 +1,16 @@
 """Scores, as `scan` and `score` print them."""
 
 from skillreview.library.scan import Report, Scan
+from skillreview.messages import Problem
 from skillreview.method.rubric import NAMES
 
 
-def problems_as_json(result: Scan) -> list[Report]:
-    return [problem._asdict() | {"message": str(problem.message)} for problem in result.problems]
+def describe_problem(problem: Problem) -> str:
+    return f"Could not read {problem.place}: {problem.message}"
+
+
+def problems_as_json(problems: list[Problem]) -> list[Report]:
+    return [problem._asdict() | {"message": str(problem.message)} for problem in problems]
 
 
 def describe(result: Scan, with_findings: bool, source: str) -> list[str]:
@@ -20,9 +25,7 @@ def describe(result: Scan, with_findings: bool, source: str) -> list[str]:
         ]
     else:
         lines.append("No skills here. A skill is a folder that holds a SKILL.md.")
-    for file, line, message in result.problems:
-        lines.append(f"Could not read {file}{f':{line}' if line else ''}: {message}")
-    return lines
+    return [*lines, *map(describe_problem, result.problems)]
 
 
 def _describe_skill(skill: Report, with_findings: bool) -> list[str]:

@@ -88,7 +88,7 @@ def cannot_edit(path: str, error: Unreadable) -> Refused:
         say(
             "%(file)s must change, but cannot be read. %(cause)s "
             "Nothing was written. Commit a fix, then try again.",
-            file=f"{path}:{error.line}" if error.line else path,
+            file=error.problem(path).place,
             cause=str(error),
         )
     )

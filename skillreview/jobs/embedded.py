@@ -15,6 +15,7 @@ from skillreview.jobs.asking import slots
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
 from skillreview.models import Landing, ModelSettings, Repository, Task
+from skillreview.models.asking import FOR_COMMAND
 from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
 
@@ -73,10 +74,10 @@ def _look_at_tasks() -> None:
     for repository in Repository.objects.all() if settings.judges_automatically else ():
         asking.judge_new_rounds(repository)
     pending = Task.objects.filter(status=Task.Status.PENDING).order_by()
-    for batch in set(pending.filter(is_for_command=True).values_list("batch", flat=True)):
+    for batch in set(pending.filter(FOR_COMMAND).values_list("batch", flat=True)):
         if is_free(batch):  # its command died
             pending.filter(batch=batch).update(status=Task.Status.CANCELLED)
-    waiting = pending.filter(is_for_command=False).values("id")[: settings.at_once]
+    waiting = pending.exclude(FOR_COMMAND).values("id")[: settings.at_once]
     for _ in zip(waiting, filter(is_free, slots(settings)), strict=False):
         request("ask")
 

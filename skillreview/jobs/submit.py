@@ -188,7 +188,6 @@ def _skill_text(path: Path) -> bytes:
 
 
 def _unreadable(problem: Problem) -> BadInput:
-    file = f"{problem.file}:{problem.line}" if problem.line else problem.file
     return BadInput(
-        say("%(file)s cannot be read. %(cause)s", file=file, cause=str(problem.message))
+        say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=str(problem.message))
     )

@@ -9,6 +9,7 @@ from skillreview.jobs.land import land_pending
 from skillreview.jobs.sync import sync
 from skillreview.messages import UserError
 from skillreview.models import Repository, Task
+from skillreview.models.asking import FOR_COMMAND
 
 
 @shared_task(name="sync")
@@ -26,4 +27,4 @@ def land_decisions(repository_id: int) -> None:
 
 @shared_task(name="ask")
 def ask_models() -> None:
-    work_off(Task.objects.filter(is_for_command=False))
+    work_off(Task.objects.exclude(FOR_COMMAND))

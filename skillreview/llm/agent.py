@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from skillreview import limits
 from skillreview.llm import environment
-from skillreview.llm.calls import CallFailed, Question, Reply
+from skillreview.llm.calls import CallFailed, Question, Reply, timed_out
 from skillreview.messages import say
 
 MODEL = "{model}"
@@ -70,9 +70,7 @@ def ask(question: Question, command: list[str], seconds: int) -> Reply:
                 process.communicate(_MENTION.sub("＠", question.text).encode(), timeout=seconds)
             except subprocess.TimeoutExpired:
                 _stop(process)
-                raise CallFailed(
-                    "timeout", say("The call timed out after %(seconds)s s.", seconds=seconds)
-                ) from None
+                raise timed_out(seconds) from None
         reply = Reply(_text(output))
         if process.returncode:
             cause = (_text(errors).strip() or reply.text.strip())[-300:]

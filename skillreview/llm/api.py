@@ -13,7 +13,7 @@ from anthropic.lib.streaming import MessageStream
 from anthropic.types import Message, TextBlockParam
 
 from skillreview.llm import environment
-from skillreview.llm.calls import CallFailed, Question, Reply
+from skillreview.llm.calls import CallFailed, Question, Reply, timed_out
 from skillreview.llm.prices import Usage
 from skillreview.messages import say
 
@@ -45,7 +45,7 @@ def ask(question: Question, model: str, max_tokens: int, seconds: int) -> Reply:
     except anthropic.APIStatusError as error:
         raise _turned_away(error, model) from None
     except anthropic.APITimeoutError:
-        raise _timed_out(seconds, Reply()) from None
+        raise timed_out(seconds) from None
     except anthropic.APIConnectionError as error:
         cause = environment.without_key(str(error.__cause__ or error))
         never_sent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.UnsupportedProtocol)
@@ -102,7 +102,7 @@ def _read(stream: MessageStream[None], deadline: float, seconds: int) -> Reply:
     # Part of the output may be billed, and its count never came.
     reply = reply._replace(usage=None)
     if time.monotonic() >= deadline:
-        raise _timed_out(seconds, reply)
+        raise timed_out(seconds, reply)
     raise CallFailed(
         "broken_stream", say("The answer broke off in mid-stream: %(cause)s", cause=cause), reply
     )
@@ -202,10 +202,4 @@ def _too_long(reply: Reply) -> CallFailed:
         "too_long",
         say("The text is too long for this model. Nothing was cut: choose a larger model."),
         reply,
-    )
-
-
-def _timed_out(seconds: int, reply: Reply) -> CallFailed:
-    return CallFailed(
-        "timeout", say("The call timed out after %(seconds)s s.", seconds=seconds), reply
     )

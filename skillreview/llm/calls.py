@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from skillreview.llm.answers import Answer
 from skillreview.llm.prices import Usage
-from skillreview.messages import Message, Refused
+from skillreview.messages import Message, Refused, say
 
 BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
 
@@ -46,3 +46,8 @@ class CallFailed(Refused):
         self.code, self.reply = code, reply
         self.retry_after = retry_after  # None if trying again would not help
         self.stops_all = stops_all  # every other call would fail the same way
+
+
+def timed_out(seconds: int, reply: Reply | None = None) -> CallFailed:
+    message = say("The call timed out after %(seconds)s s.", seconds=seconds)
+    return CallFailed("timeout", message, reply or Reply())

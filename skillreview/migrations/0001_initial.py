@@ -287,7 +287,6 @@ class Migration(migrations.Migration):
                 ('purpose', models.TextField(choices=[('judge', 'Judging'), ('score', 'Scoring'), ('check', 'Connection check')])),
                 ('model', models.TextField()),
                 ('least_judges', models.IntegerField(default=0)),
-                ('is_for_command', models.BooleanField(default=False)),
                 ('status', models.TextField(choices=[('pending', 'Pending'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], db_index=True, default='pending')),
                 ('error', models.JSONField(null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),

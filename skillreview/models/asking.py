@@ -12,6 +12,11 @@ from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 from skillreview.models.skill import Skill
 
+# How the names of batches start, where no page asked for them.
+AUTOMATIC, COMMAND = "automatic-", "command-"
+# A command does its own tasks, since the server may have another key, or none.
+FOR_COMMAND = models.Q(batch__startswith=COMMAND)
+
 
 class Purpose(models.TextChoices):
     JUDGE = "judge", _("Judging")
@@ -35,8 +40,6 @@ class Task(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", null=True)
     model = models.TextField()  # for a panel, empty unless a person chose one
     least_judges = models.IntegerField(default=0)
-    # A command does its own tasks, since the server may have another key, or none.
-    is_for_command = models.BooleanField(default=False)
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)
     error = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db import models
 from filelock import FileLock
 
-from skillreview.messages import Message
+from skillreview.messages import Message, Problem
 from skillreview.models.locks import named_lock
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
@@ -99,5 +99,6 @@ class StoredProblem(models.Model):
     class Meta:
         ordering = ["file", "line"]
 
-    def __str__(self) -> str:
-        return str(Message(*self.message))
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.file, self.line, Message(*self.message))
