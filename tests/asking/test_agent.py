@@ -3,13 +3,16 @@
 import json
 import os
 import re
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from skillreview.models import Call
-from tests.support import SKILL
+from tests.support import COMMAND, SKILL, finish, start, wait_until
 
 SCRIPT = """#!{python}
 import json, os, sys, time
@@ -120,3 +123,22 @@ def test_other_arguments_are_another_scorer(repo, run, configure, agent):
         configure(backend="command", command=command)
         assert "small" not in run("score", repo).ok()["skills"][0]["model"]
     assert len(runs()) == 2
+
+
+def test_an_agent_ends_with_the_command_that_started_it(repo, home, agent, tmp_path):
+    started = tmp_path / "started"
+    agent("agent", f"open({str(started)!r}, 'w').write(str(os.getpid())); time.sleep(60)")
+    finish(start("rounds", repo)).ok()
+    choose = "ModelSettings(pk=1, backend='command', command='agent').save()"
+    subprocess.run([*COMMAND, "shell", "-v0", "-c", choose], check=True)
+    # A shell starts background jobs with SIGINT ignored, and the command would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = start("score", repo)
+    signal.signal(signal.SIGINT, inherited)
+    wait_until(lambda: started.exists() and started.read_text())
+    for _ in range(2):  # the first Ctrl-C waits for the call, and the second drops it
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.5)
+    finish(process).fails(1, "Interrupted")
+    state = ["ps", "-o", "stat=", "-p", started.read_text()]
+    wait_until(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"))
