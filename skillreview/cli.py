@@ -21,8 +21,10 @@ COMMANDS = {
     "revert": "Undo a round",
     "judge": "Have a panel of model judges vote on a round",
     "score": "Have a model score skills",
+    "grade": "Run skills' evals, or a round's before and after",
+    "gate": "Fail when a high-risk case is broken, for CI",
 }
-WITHOUT_DATABASE = {"scan"}
+WITHOUT_DATABASE = {"scan", "gate"}
 DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations", "migrate", "shell"}
 
 

@@ -1,8 +1,11 @@
 from django.urls import include, path
 
 from skillreview.web import (
+    case_form,
+    cases,
     conflict,
     deciding,
+    evals,
     inbox,
     judging,
     library,
@@ -30,6 +33,12 @@ _in_repository = [
     path("skills/<int:skill_id>/", library.skill_page, name="skill"),
     path("skills/<int:skill_id>/baseline/", library.pin, name="pin"),
     path("skills/<int:skill_id>/release/", review.release, name="release"),
+    path("skills/<int:skill_id>/case/", cases.case, name="case"),
+    path("skills/<int:skill_id>/case/edit/", case_form.edit, name="edit-case"),
+    path("skills/<int:skill_id>/case/grade/", cases.grade),
+    path("skills/<int:skill_id>/case/paste/", cases.paste),
+    path("skills/<int:skill_id>/case/run/", evals.run),
+    path("settings/scripts/", evals.scripts, name="scripts"),
     path("settings/", repositories.settings, name="settings"),
     path("settings/open-branch/", repositories.open_branch, name="open-branch"),
     path("settings/remove/", repositories.remove, name="remove"),

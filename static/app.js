@@ -19,6 +19,8 @@ const actions = {
       document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== button;
     }
   },
+  openTab: ({ dataset }) => document.querySelector(`[aria-controls="${dataset.tab}"]`)?.click(),
+
   async showLine({ dataset: { file, side, number } }) {
     document.querySelector("[aria-controls=changes]").click();
     const name = file.toLowerCase();
@@ -36,6 +38,10 @@ const actions = {
 };
 
 document.documentElement.dataset.layout = localStorage.layout ?? "split";
+
+document.addEventListener("DOMContentLoaded", () => {
+  if (location.hash === "#evals") actions.openTab({ dataset: { tab: "evals" } });
+});
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-action]");
@@ -72,6 +78,8 @@ document.addEventListener("keydown", (event) => {
     if (!event.repeat) useControl(control);
   } else if (event.key === "j" || event.key === "k") {
     moveThroughList(event.key === "j" ? 1 : -1);
+  } else if (event.key === "c") {
+    if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
     document.activeElement.closest(".item")?.querySelector("[type=checkbox]")?.click();
   } else {

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from itertools import count
 
@@ -6,6 +7,7 @@ import hypothesis
 import pytest
 
 from skillreview import cli
+from skillreview.runners import sandbox
 from tests.model_server import ModelServer
 from tests.support import SKILL, Outcome, Repo, skill_text
 
@@ -72,6 +74,12 @@ def model(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def sandboxed():
+    if cause := sandbox.missing():
+        (pytest.fail if os.environ.get("SKILLREVIEW_SKIP_NOTHING") else pytest.skip)(str(cause))
 
 
 @pytest.fixture(scope="session")

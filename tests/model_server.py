@@ -38,10 +38,37 @@ def side_with(prompt, text):
     return "A" if text in passages[-2] else "B"
 
 
+def part(prompt, name):
+    return re.search(rf"<({name}-\w+)>\n(.*)\n</\1>", prompt, re.DOTALL)[2]
+
+
+def graded(prompt):
+    """An expectation is met if its last word is in the output."""
+    grades = []
+    for number, line in enumerate(part(prompt, "expectations").split("\n"), 1):
+        word = line.split()[-1]
+        is_there = word in part(prompt, "output")
+        grades.append(
+            {
+                "number": number,
+                "explanation": f"Looked for {word}.",
+                "quote": word * is_there,
+                "met": is_there != ("MUST NOT" in line),
+            }
+        )
+    return {"grades": grades}
+
+
 def sensible(prompt):
-    """Prefers the longer passages, and gives every dimension a 6."""
+    """Prefers the longer passages, gives every dimension a 6, and says what a skill tells it to."""
     if "connection check" in prompt:
         return {"greeting": "hello"}
+    if prompt.startswith("Carry out"):
+        return " ".join(re.findall(r"Say: (.*)", prompt)) or "I do not know."
+    if prompt.startswith("You grade"):
+        return graded(prompt)
+    if prompt.startswith("You are an assistant with"):
+        return {"explanation": "By its words.", "skill": int("dates" in part(prompt, "request"))}
     if "You score" in prompt:
         return {
             name: {"explanation": f"On {name}.", "quote": "", "fix": "Do more.", "score": 6}
@@ -82,7 +109,8 @@ def objection(request):
         return "at most 4 cache breakpoints"
     if not all(block["text"].strip() for block in blocks(request)):
         return "text blocks must not be empty"
-    return schema_objection(request["output_config"]["format"]["schema"])
+    wanted = request.get("output_config")
+    return schema_objection(wanted["format"]["schema"]) if wanted else None
 
 
 def schema_objection(schema):

@@ -12,6 +12,7 @@ FOLDER = "skills/dates"
 SKILL = f"{FOLDER}/SKILL.md"
 CHANGELOG = f"{FOLDER}/CHANGELOG.md"
 META = f"{FOLDER}/.skill-meta.json"
+EVALS = f"{FOLDER}/evals/evals.json"
 LOG_HEADER = "timestamp commit skill old_score new_score status dimension note eval_mode"
 COMMAND = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 
@@ -20,6 +21,24 @@ def skill_text(name="dates", version="1.0.0"):
     steps = "".join(f"Step {number} does its part.\n" for number in range(1, 21))
     version_line = f"version: {version}\n" if version else ""
     return f"---\nname: {name}\n{version_line}description: Use when dates differ.\n---\n\n{steps}"
+
+
+def evals(*cases):
+    return json.dumps({"skill_name": "dates", "evals": cases}, indent=2, ensure_ascii=False) + "\n"
+
+
+def holds_step(number, **more):
+    """A case that passes for as long as that step is unedited."""
+    return {
+        "id": f"step-{number}",
+        "target": "SKILL.md",
+        "checks": [{"contains": f"Step {number} does"}],
+    } | more
+
+
+def wants_step(number, **more):
+    """A case that fails until that step is improved."""
+    return holds_step(number, checks=[{"contains": f"Step {number} is improved"}], **more)
 
 
 def log_row(commit, score="3-0 better", skill="dates", status="keep", note="n", mode="paired"):

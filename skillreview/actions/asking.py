@@ -72,11 +72,23 @@ def score(repository: Repository, skills: QuerySet[Skill], *, command_batch: str
 
 
 @transaction.atomic
+def grade(repository: Repository, wanted: Iterable[Task], *, command_batch: str = "") -> int:
+    """`wanted` has a task for each case that needs a model."""
+    _ready()
+    busy = (
+        []
+        if command_batch
+        else list(_pending(repository, Purpose.GRADE).values_list("details", flat=True))
+    )
+    return _start(repository, [task for task in wanted if task.details not in busy], command_batch)
+
+
+@transaction.atomic
 def check_connection(repository: Repository) -> int:
     settings = _ready()
     if _pending(repository, Purpose.CHECK).exists():
         return 0
-    models = dict.fromkeys([settings.judge, settings.scorer])
+    models = dict.fromkeys([settings.judge, settings.scorer, settings.runner, settings.grader])
     return _start(repository, [Task(purpose=Purpose.CHECK, model=model) for model in models], "")
 
 
@@ -93,7 +105,8 @@ def judge_new_rounds(repository: Repository) -> int:
     repository.update(auto_judged_through=newest)
     if seen is None:
         return 0
-    new = Round.objects.visible_in(repository).filter(id__gt=seen, state=State.REVIEW, tasks=None)
+    new = Round.objects.visible_in(repository).filter(id__gt=seen, state=State.REVIEW)
+    new = new.exclude(tasks__purpose=Purpose.JUDGE)
     new = new.filter(Q(first_commit=F("commit")) | Q(first_commit=""))  # not old ones, rebased
     return _start(repository, [_judging(round) for round in new], AUTOMATIC + new_key())
 

@@ -9,13 +9,13 @@ from filelock import Timeout
 from skillreview.formats.text import printable
 from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Repository, Round, Skill
-from skillreview.models.repository import base_branch, default_branch
+from skillreview.models.repository import TRUNKS, base_branch, default_branch
 from skillreview.vcs.user_repository import UserRepository
 
 MOST_EXCLUDES = 200
 
 
-def register(path: Path, side_branch: str | None = None) -> Repository:
+def register(path: Path, side_branch: str | None = None, *, for_review: bool = True) -> Repository:
     """The repository that holds this folder. A new one does not choose `side_branch` to review."""
     source = UserRepository.find(path)
     if printable(str(source.path)) != str(source.path):
@@ -23,7 +23,11 @@ def register(path: Path, side_branch: str | None = None) -> Repository:
     if known := Repository.objects.filter(path=str(source.path)).first():
         return known
     checked_out = source.current_branch()
-    branch = default_branch(source.branches(), "" if checked_out == side_branch else checked_out)
+    # Where only the gate is run, the checkout is on the change's own branch, or on none.
+    branches = source.branches() if for_review else source.git.branches() or {TRUNKS[0]: ""}
+    branch = default_branch(
+        branches, checked_out if for_review and checked_out != side_branch else ""
+    )
     name = source.path.name.removesuffix(".git") or source.path.parent.name
     stem = slugify(name, allow_unicode=True)[:70] or "repository"
     with transaction.atomic():

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.db import transaction
@@ -6,10 +6,11 @@ from django.db.models import Q
 
 from skillreview import limits
 from skillreview.actions.asking import cancel
+from skillreview.formats.meta import MATURITIES
 from skillreview.formats.record import Verdict
 from skillreview.formats.versions import Step
 from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.models import Landing, Origin, Repository, Round, State
+from skillreview.models import Grading, Landing, Origin, Repository, Round, State
 from skillreview.models.round import Rounds
 
 _CANNOT_DECIDE = {
@@ -41,6 +42,8 @@ def decide(
     reason: str = "",
     step: Step = "patch",
     answers: Mapping[str, str] = {},
+    acknowledged: Sequence[str] = (),
+    maturity: str = "",
 ) -> Landing | None:
     """Asks for rounds of one skill to be decided together. None means that they already are.
 
@@ -79,6 +82,8 @@ def decide(
         reason=reason,
         step=step,
         answers=dict(answers),
+        acknowledged=list(acknowledged),
+        details={"maturity": maturity} if verdict == "keep" and maturity in MATURITIES else {},
     )
     landing.rounds.set(undecided)
     cancel(repository, repository.tasks.filter(round__landings=landing))
@@ -109,6 +114,12 @@ def _check(round: Round, verdict: Verdict, reason: str) -> None:
         verdict == "revert" and round.state in (State.KEPT, State.HISTORY)
     ):
         raise Refused(_CANNOT_DECIDE[State(round.state)])
+    # Keep is checked again as it lands, once its cases have run, and the gate speaks first.
+    if verdict == "revert" or not (round.skill.case_count or round.is_blocked):
+        check_reason(round, verdict, reason)
+
+
+def check_reason(round: Round, verdict: Verdict, reason: str) -> None:
     if round.advice not in ("", "unsure", verdict) and not reason:
         raise NeedsReason(
             say(
@@ -131,7 +142,7 @@ def dismiss(repository: Repository, rounds: Rounds) -> int:
 @transaction.atomic
 def restore(repository: Repository, rounds: Rounds) -> int:
     count = rounds.filter(is_dismissed=True, state__in=[State.HISTORY, State.DROPPED]).update(
-        is_dismissed=False
+        is_dismissed=False, grading=Grading.DUE
     )
     _settle(repository)
     return count

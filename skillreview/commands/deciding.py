@@ -5,11 +5,16 @@ from pathlib import Path
 
 from skillreview.actions.rounds import NeedsReason, decide
 from skillreview.commands.round_output import print_round
-from skillreview.commands.setup import open_repository
+from skillreview.commands.setup import land_now, open_repository, with_hint
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
-from skillreview.jobs.land import land_pending
-from skillreview.messages import Message, Refused, say
+from skillreview.jobs.grading.free import run_free
+from skillreview.library.exam import Exam
+from skillreview.library.snapshot import Revision
+from skillreview.method import gate
+from skillreview.models import Round
+from skillreview.reports import standings
+from skillreview.reports.comparison import EVERYTHING
 from skillreview.reports.lookup import find_round, later_rounds
 
 
@@ -23,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="TEXT",
         help="goes into the changelog and the record",
     )
-    parser.set_defaults(step="patch", with_later=False)
+    parser.set_defaults(step="patch", with_later=False, acknowledge=False, maturity="")
 
 
 def run(options: Namespace, verdict: Verdict) -> int:
@@ -38,14 +43,13 @@ def run(options: Namespace, verdict: Verdict) -> int:
             seen_at=options.started_at,
             reason=options.reason,
             step=options.step,
+            acknowledged=[EVERYTHING] * options.acknowledge,
+            maturity=options.maturity,
         )
     except NeedsReason as refusal:
-        raise Refused(say("%(cause)s Pass it with --reason.", cause=str(refusal))) from None
+        raise with_hint(refusal.message, type(refusal).__name__) from None
     if landing:
-        land_pending(repository)
-        landing.refresh_from_db()
-        if landing.refusal:
-            raise Refused(Message(*landing.refusal))
+        land_now(landing)
     round = find_round(repository, round.key)
     if landing is None:
         sentence = f"It was {round.state} already. Nothing was written."
@@ -55,5 +59,34 @@ def run(options: Namespace, verdict: Verdict) -> int:
             f"{round.state.capitalize()}. {round.branch} is now at "
             f"{repository.branches[round.branch][:8]}."
         )
-    print_round(round, sentence, options.json)
+    maturity = _suggested_maturity(round) if verdict == "keep" else None
+    notes = [sentence, *(_notes(round) if verdict == "keep" else ())]
+    notes += [f"Every case passes. Suggested maturity: {maturity} (--maturity sets it)."] * bool(
+        maturity
+    )
+    print_round(
+        round,
+        "\n".join(notes),
+        options.json,
+        **({"suggested_maturity": maturity} if maturity else {}),
+    )
     return 0
+
+
+def _suggested_maturity(round: Round) -> str | None:
+    repository = round.repository
+    with repository.mirror.objects() as objects:
+        skill = Revision(objects, repository.branches.get(round.branch, repository.tip)).skill(
+            round.skill.path
+        )
+        exam = Exam(skill)
+        run_free(repository, exam.sittings(skill))
+        return standings.suggested_maturity(skill, standings.runs(repository, exam))
+
+
+def _notes(round: Round) -> list[str]:
+    evals = round.stored_record.decisions[-1].evals if round.stored_record else None
+    if evals is None:
+        return []
+    counts = ", ".join(f"{count} {change}" for change, count in evals.counts.items())
+    return [f"Cases: {counts}.", *map(str, filter(None, [gate.warning(evals.cases)]))]

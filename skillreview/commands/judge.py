@@ -90,7 +90,7 @@ def _describe(round: Round) -> list[str]:
     advice = round.full_advice
     return [
         *lines,
-        f"Advice: {advice.verdict}. {advice.reason}"
+        f"Advice: {advice.verdict}. {' '.join(map(str, advice.reasons))}"
         if advice
         else "No advice: the panel is unfinished.",
     ]

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from skillreview.commands import deciding
+from skillreview.formats.meta import MATURITIES
 from skillreview.formats.versions import Step
 
 
@@ -11,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--acknowledge", action="store_true", help="accept all that needs acknowledging"
     )
+    parser.add_argument("--maturity", choices=MATURITIES, help="set the skill's maturity as well")
 
 
 def run(options: Namespace) -> int:

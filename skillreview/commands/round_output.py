@@ -17,6 +17,7 @@ def as_json(round: Round) -> dict[str, object]:
         and {key: round.tally[key] for key in ("source", "mode", "file", "line")},
         "panel": round.panel_data and round.panel_data["votes"],
         "advice": round.advice or None,
+        "blocked": round.is_blocked,
         "subject": round.subject,
         "source": round.source,
         "branch": round.branch or None,
@@ -33,12 +34,12 @@ def as_line(round: Round) -> str:
     commit = round.commit[:8] or "-"
     return (
         f"{round.key:<12}  {round.state:<8}  {commit:<8}  {round.skill.name}: "
-        f"{round.subject}{tally}"
+        f"{round.subject}{tally}{'  [blocked]' * round.is_blocked}"
     )
 
 
-def print_round(round: Round, sentence: str, as_object: bool) -> None:
+def print_round(round: Round, sentence: str, as_object: bool, **more: object) -> None:
     if as_object:
-        print_json(as_json(round))
+        print_json(as_json(round) | more)
     else:
         print_text(f"{as_line(round)}\n{sentence}")

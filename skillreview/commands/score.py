@@ -46,7 +46,10 @@ def run(options: Namespace) -> int:
                 result.skills.append(
                     {
                         "path": skill.path,
-                        **report(assessment, "model"),
+                        **report(
+                            assessment._replace(scores=skill.with_performance(assessment.scores)),
+                            "model",
+                        ),
                         "name": skill.name,
                         "model": found.model,
                         "invented_quotes": found.invented_quotes,
@@ -58,7 +61,7 @@ def run(options: Namespace) -> int:
                 )
             else:
                 result.problems.extend(snapshot.reading().problems)
-    result.skills.sort(key=lambda skill: skill["total"])
+    result.skills.sort(key=lambda skill: skill["total"] / skill["measured"])
     # A skill that was named must be scored. In a whole library, an unreadable one is only listed.
     answered = ", ".join(sorted({skill["model"] for skill in result.skills}))
     missing = len(failures) or (len(chosen) - len(result.skills) if options.skills else 0)

@@ -1,11 +1,12 @@
-"""What every command with a database does first."""
+"""What commands with a database do first, and last."""
 
 from pathlib import Path
 
 from skillreview.actions.repositories import register
 from skillreview.commands.output import progress_bar
-from skillreview.jobs.land import catch_up
-from skillreview.models import Repository
+from skillreview.jobs.land import catch_up, land_pending
+from skillreview.messages import Message, Refused, say
+from skillreview.models import Landing, Repository
 
 
 def open_repository(path: Path, side_branch: str | None = None) -> Repository:
@@ -14,3 +15,24 @@ def open_repository(path: Path, side_branch: str | None = None) -> Repository:
     with progress_bar() as progress:
         catch_up(repository, progress)
     return repository
+
+
+def land_now(landing: Landing) -> None:
+    land_pending(landing.repository)
+    landing.refresh_from_db()
+    if landing.refusal:
+        raise with_hint(Message(*landing.refusal), landing.refusal_kind)
+
+
+def with_hint(refusal: Message, kind: str) -> Refused:
+    hints = {
+        "NeedsReason": say("%(cause)s Pass it with --reason.", cause=str(refusal)),
+        "NeedsAcknowledgement": say(
+            "%(cause)s Pass --acknowledge to accept them.", cause=str(refusal)
+        ),
+        "Blocked": say(
+            "%(cause)s No reason overrides that. `skillreview grade --round` shows each case.",
+            cause=str(refusal),
+        ),
+    }
+    return Refused(hints.get(kind, refusal))

@@ -1,9 +1,11 @@
 """A skill's version, changelog and meta file."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
-from skillreview.formats import changelog, layout, meta
+from skillreview.decisions.results import Measured, pass_rates
+from skillreview.formats import changelog, json_text, layout, meta
 from skillreview.formats.text import printable
 from skillreview.formats.versions import (
     FIRST_VERSION,
@@ -19,15 +21,19 @@ from skillreview.messages import Unreadable
 
 def version_of(skill: Snapshot) -> Version | None:
     """The highest that its frontmatter, changelog or our meta file names; else an installer's."""
-    try:
-        found = meta.read(_text(skill, layout.META))
-    except Unreadable:
-        found = meta.read("")
+    found = meta_of(skill)
     released = changelog.versions(_text(skill, layout.CHANGELOG))
     return (
         highest([skill.version, found.version if found.is_ours else None, *released])
         or found.version
     )
+
+
+def meta_of(skill: Snapshot) -> meta.Meta:
+    try:
+        return meta.read(_text(skill, layout.META))
+    except Unreadable:
+        return meta.read("")
 
 
 def _text(skill: Snapshot, name: str) -> str:
@@ -63,11 +69,18 @@ class Bookkeeping:
         notes: list[str],
         review: dict[str, object],
         time: datetime,
+        results: Sequence[Measured] = (),
+        maturity: str = "",
     ) -> Changes:
         """Sets the skill's version, and puts the notes under `entry`, or else under Unreleased."""
         noted = changelog.add_notes(self._changelog, entry, notes, time.date())
         changes = self.draft.edited(self._changelog_path, noted)
-        changes |= self.draft.edited(self._meta_path, self._meta(version, review, time))
+        noted = self._meta(version, review, time)
+        if rates := pass_rates(results):
+            not_run = len(results) - sum(rate.measured for rate in rates.values())
+            noted = meta.with_rates(noted, rates, not_run, time.date())
+        noted = meta.update(noted, {"maturity": maturity} if maturity else {})
+        changes |= self.draft.edited(self._meta_path, noted)
         text = self.skill.raw_text
         # A SKILL.md that is not UTF-8 is never rewritten.
         if version and self.skill.file_name and text and printable(text) == text:
@@ -78,7 +91,7 @@ class Bookkeeping:
     def _meta(self, version: Version | None, review: dict[str, object], time: datetime) -> str:
         text, today = self.draft.text(self._meta_path), time.date().isoformat()
         try:
-            is_new, found = not meta.read_object(text), meta.read(text)
+            is_new, found = not json_text.read_object(text), meta.read(text)
         except Unreadable as error:
             raise cannot_edit(self._meta_path, error) from None
         values: dict[str, object] = {"skill_name": self.name} if is_new else {}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from skillreview import limits
 from skillreview.formats import layout
 from skillreview.formats.text import decode
 from skillreview.library.snapshot import Revision
@@ -40,13 +41,13 @@ class Draft(Revision):
         }
         return {path: entry for path, entry in (super().files(folder) | changed).items() if entry}
 
-    def text(self, path: str) -> str:
+    def text(self, path: str, limit: int = limits.TEXT_BYTES) -> str:
         """A file that we are about to edit. One that is missing reads as empty."""
         entry = self.entry(path)
         if entry and not entry.is_file:
             raise _in_the_way(path)
         try:
-            return decode(self.objects.read(entry.id)) if entry else ""
+            return decode(self.objects.read(entry.id, limit)) if entry else ""
         except Unreadable as error:
             raise cannot_edit(path, error) from None
 

@@ -1,7 +1,7 @@
 """The commits that a decision adds to a branch."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, get_args
@@ -9,15 +9,28 @@ from typing import NamedTuple, get_args
 from skillreview.decisions.bookkeeping import Bookkeeping, version_of
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.decisions.proposal import replace_files
+from skillreview.decisions.results import Measured, logged, pass_rates
 from skillreview.decisions.undo import Conflict, Undo
 from skillreview.formats import record as records
-from skillreview.formats.record import Decision, Panel, Record, Scores, Transition, Verdict, Votes
+from skillreview.formats.record import (
+    Acknowledgement,
+    Decision,
+    Evals,
+    Panel,
+    Record,
+    Scores,
+    Transition,
+    Verdict,
+    Votes,
+)
 from skillreview.formats.versions import Step, Version, highest, is_newer
 from skillreview.library import team_rubric
 from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.objects import MissingObject, Person
+
+MOST_CASES_RECORDED = 300
 
 _OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
 
@@ -31,6 +44,7 @@ class Subject(NamedTuple):
     votes: Votes | None = None
     panel: Panel | None = None
     advice: str | None = None
+    evals: Evals | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,10 @@ class Intent:
     reason: str = ""
     step: Step = "patch"
     answers: Mapping[str, str] = field(default_factory=dict)
+    acknowledged: Mapping[str, list[Acknowledgement]] = field(default_factory=dict)  # by round
+    maturity: str = ""
+    results: Sequence[Measured] = ()  # of the version that is released
+    other_logs: Container[str] = ()
 
 
 class Outcome(NamedTuple):
@@ -93,9 +111,13 @@ def decide(
         "reviewer": intent.reviewer.name,
         "date": intent.time.date().isoformat(),
     }
+    notes = [_note(round.record, intent) for round in rounds]
     changes = books.changes(
-        version, entry, [_note(r.record, intent) for r in rounds], review, intent.time
+        version, entry, notes, review, intent.time, intent.results, intent.maturity
     )
+    if pass_rates(intent.results):
+        about = {"skill": name, "version": str(version or ""), "reviewer": intent.reviewer.name}
+        changes |= logged(draft, folder, intent.results, about, intent.time, intent.other_logs)
     for round in rounds:
         changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
     draft.add(
@@ -188,6 +210,7 @@ def _record(
     before, after = (
         found and found.scores for found in (round.before.assessment(), round.after.assessment())
     )
+    evals = round.subject.evals
     decision = Decision(
         id=intent.id,
         verdict=intent.verdict,
@@ -201,6 +224,8 @@ def _record(
         scores=Scores(
             source="static", rubric=team_rubric.current().version, before=before, after=after
         ),
+        evals=evals and evals.model_copy(update={"cases": evals.cases[:MOST_CASES_RECORDED]}),
+        acknowledged=intent.acknowledged.get(record.id, []),
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)

@@ -13,6 +13,8 @@ ROOT = "."
 OWN_FOLDER = ".skillreview"
 CHANGELOG = "CHANGELOG.md"
 META = ".skill-meta.json"
+EVALS = "evals/evals.json"
+RESULTS = "results.tsv"
 HYPOTHESIS = "evolution-hypothesis.json"
 
 _BOOKKEEPING = re.compile(
@@ -27,6 +29,14 @@ _YARDSTICK = re.compile(
 )
 
 
+# Where ids collide, the earlier file's cases keep theirs.
+_CASE_FILES = re.compile(
+    r"(evals/evals\.json)|((?:eval/)?evals\.json)|(evals?/trajectory[^/]*\.json)"
+    r"|((?:evals?/[^/]*)?test-prompts\.json)|(evals?/[^/]*trigger[^/]*\.json|trigger-evals?\.json)",
+    re.IGNORECASE,
+)
+
+
 class FileClass(Enum):
     CONTENT = "content"
     YARDSTICK = "yardstick"
@@ -38,6 +48,11 @@ def classify(path_in_skill: str) -> FileClass:
     if _BOOKKEEPING.fullmatch(path_in_skill):
         return FileClass.BOOKKEEPING
     return FileClass.YARDSTICK if _YARDSTICK.fullmatch(path_in_skill) else FileClass.CONTENT
+
+
+def case_files(paths: Iterable[str]) -> list[str]:
+    matches = filter(None, map(_CASE_FILES.fullmatch, paths))
+    return [path for _, path in sorted((match.lastindex or 0, match[0]) for match in matches)]
 
 
 def split(path: str) -> tuple[str, str]:

@@ -2,9 +2,11 @@
 
 import re
 from datetime import UTC, datetime
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 Dimension = int | str
+Risk = Literal["low", "medium", "high"]
 
 DIMENSION_WORDS = ("trigger", "workflow", "output-contract", "template", "anti-pattern")
 
@@ -38,6 +40,14 @@ _RESULTS = {
     "fail": {"0", "0.0", "no", "n", "fail", "failed", "false", "❌", "✗", "✘", "失败"},
     "pending": {"pending", "待定"},
 }
+
+
+_RISKS: dict[Risk, set[str]] = {
+    "low": {"low", "minor", "p3", "低"},
+    "medium": {"medium", "med", "moderate", "p2", "中"},
+    "high": {"high", "critical", "blocker", "p0", "p1", "高", "严重"},
+}
+_NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?")
 
 
 class Tally(NamedTuple):
@@ -92,11 +102,30 @@ def score(cell: str) -> float | None:
     return float(match[1].replace(",", ".")) if match else None
 
 
+def number(text: str) -> float | None:
+    return float(text) if _NUMBER.fullmatch(text := text.strip().removesuffix("%")) else None
+
+
+@lru_cache(maxsize=256)
+def risk(cell: str) -> Risk | None:
+    """A word that we do not know is no reason to go easy on a case."""
+    word = cell.strip().lower()
+    if word in ("", "-"):
+        return None
+    return next((name for name, spellings in _RISKS.items() if word in spellings), "high")
+
+
+def case_type(cell: str) -> str:
+    return "capability" if cell.strip().lower() in ("capability", "能力") else "regression"
+
+
+@lru_cache(maxsize=256)
 def result(cell: str) -> str | None:
     word = cell.lower().removesuffix("\ufe0f")
     return next((name for name, spellings in _RESULTS.items() if word in spellings), None)
 
 
+@lru_cache(maxsize=256)
 def time(cell: str) -> datetime | None:
     """A time with no zone is taken as UTC. 01/02/2026 is ambiguous, and is not read."""
     match = _YEAR_FIRST.fullmatch(cell)

@@ -1,91 +1,58 @@
 """.skill-meta.json. Installers and catalogues share the file, so edits touch only our values."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from datetime import date
 from typing import NamedTuple
 
-from skillreview.formats.text import BOM, line_end
+from skillreview.formats import json_text
 from skillreview.formats.versions import Version
-from skillreview.messages import Unreadable, say
 
-_SEPARATORS = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder()
+MATURITIES = ("draft", "beta", "stable", "deprecated")
 
 
 class Meta(NamedTuple):
     version: Version | None
     version_text: str | None
     is_ours: bool
+    maturity: str
 
 
-class _Member(NamedTuple):
-    key: str
-    key_start: int
-    key_end: int
-    value_start: int
-    value_end: int
-
-
-def read_object(text: str) -> dict[str, object]:
-    """A JSON object. A file with nothing in it counts as an empty one."""
-    try:
-        data = json.loads(text.removeprefix(BOM).rstrip() or "{}")
-    except json.JSONDecodeError as error:
-        message = say("It is not valid JSON: %(cause)s.", cause=error.msg)
-        raise Unreadable(message, error.lineno) from None
-    except (RecursionError, ValueError):
-        raise Unreadable(say("Its JSON is nested too deeply, or has too long a number.")) from None
-    if not isinstance(data, dict):
-        raise Unreadable(say("It must hold a JSON object, in braces."), 1)
-    return data
+class Rate(NamedTuple):
+    passed: int
+    measured: int
 
 
 def read(text: str) -> Meta:
-    data = read_object(text)
+    data = json_text.read_object(text)
     written = None if data.get("version") is None else str(data["version"])
-    return Meta(Version.parse(written or ""), written, "skill_name" in data)
+    maturity = str(data.get("maturity") or "draft")
+    return Meta(Version.parse(written or ""), written, "skill_name" in data, maturity)
 
 
 def update(text: str, values: Mapping[str, object]) -> str:
-    """Sets top-level keys. Every other byte stays as it is."""
-    if not read_object(text):
-        body = json.dumps(values, indent=2, ensure_ascii=False) + "\n"
-        return BOM * text.startswith(BOM) + body.replace("\n", line_end(text))
+    """Sets top-level keys."""
+    if not json_text.read_object(text):
+        return json_text.anew(text, values)
     for key, value in values.items():
-        text = _set(text, key, value)
+        text = json_text.put(text, [key], value)
     return text
 
 
-def _set(text: str, key: str, value: object) -> str:
-    members = list(_members(text))
-    first, last = members[0], members[-1]
-    lead = text[text.index("{") + 1 : first.key_start]
-    indent = lead.rpartition("\n")[2] if "\n" in lead else None
-    written = json.dumps(value, indent=indent, ensure_ascii=False)
-    written = written.replace("\n", line_end(text) + (indent or ""))
-    # With a repeated key, JSON readers take the last.
-    if member := next((m for m in reversed(members) if m.key == key), None):
-        return text[: member.value_start] + written + text[member.value_end :]
-    colon = text[first.key_end : first.value_start]
-    if indent is None:
-        gap = " " if colon.endswith(" ") else ""
-    else:
-        gap = line_end(text) + indent
-    added = f",{gap}{json.dumps(key)}{colon}{written}"
-    return text[: last.value_end] + added + text[last.value_end :]
-
-
-def _members(text: str) -> Iterator[_Member]:
-    key_start = _skip_separators(text, text.index("{") + 1)
-    while text[key_start] != "}":
-        key, key_end = _DECODER.raw_decode(text, key_start)
-        value_start = _skip_separators(text, key_end)
-        value_end = _DECODER.raw_decode(text, value_start)[1]
-        yield _Member(key, key_start, key_end, value_start, value_end)
-        key_start = _skip_separators(text, value_end)
-
-
-def _skip_separators(text: str, offset: int) -> int:
-    match = _SEPARATORS.match(text, offset)
-    return match.end() if match else offset
+def with_rates(text: str, rates: Mapping[str, Rate], not_run: int, day: date) -> str:
+    """Sets the baseline of each type of case that was measured, as the file spells its rates."""
+    old = json_text.read_object(text).get("baseline")
+    if old is not None and not isinstance(old, dict):
+        return text  # another tool's key
+    in_words = any(isinstance(v, str) for k, v in (old or {}).items() if k.endswith("_pass_rate"))
+    values: dict[str, object] = {"eval_run_at": day.isoformat()}
+    for kind, (passed, measured) in rates.items():
+        share = passed / measured
+        words = f"{passed}/{measured} ({share:.0%})"
+        values[f"{kind}_pass_rate"] = words if in_words else round(share, 4)
+    if not_run or "cases_not_run" in (old or {}):
+        values["cases_not_run"] = not_run
+    if old is None:
+        return update(text, {"baseline": values})
+    for key, value in values.items():
+        text = json_text.put(text, ["baseline", key], value)
+    return text

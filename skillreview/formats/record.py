@@ -5,13 +5,26 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from skillreview.formats import layout, meta
+from skillreview.formats import json_text, layout
+from skillreview.formats.log_cells import Risk
 from skillreview.messages import Unreadable, say
 
 FORMAT = 1
 FOLDER = f"{layout.OWN_FOLDER}/rounds"
 
 Verdict = Literal["keep", "revert"]
+Result = Literal["pass", "fail", "error", "pending"]
+Change = Literal[
+    "broken",
+    "unconfirmed",
+    "unanswered",
+    "fixed",
+    "flaky",
+    "failing",
+    "error",
+    "not-run",
+    "passing",
+]
 Hash = Annotated[str, StringConstraints(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 
@@ -78,6 +91,30 @@ class Scores(_Part):
     after: dict[int, int | None] | None
 
 
+class CaseResult(_Part):
+    id: Text
+    type: str
+    risk: Risk | None  # as stated
+    before: Result | None  # None for a new case
+    after: Result
+    change: Change
+    runner: Text = ""
+    is_own: bool = False  # by the round's own case or checker, and not the base's
+    is_same_output: bool = False  # so it tests the checker, and says nothing of the edit
+    waits_for_scripts: bool = False
+
+
+class Evals(_Part):
+    cases: list[CaseResult]  # worst first
+    counts: dict[Change, int] = {}  # of all, since a record lists only the first
+    fixed_target: Text = ""
+
+
+class Acknowledgement(_Part):
+    rule: str
+    text: Text
+
+
 class Decision(_Part):
     id: str
     verdict: Verdict
@@ -89,6 +126,8 @@ class Decision(_Part):
     votes: Votes | None = None
     panel: Panel | None = None
     scores: Scores | None = None
+    evals: Evals | None = None
+    acknowledged: list[Acknowledgement] = []
     undoing: Transition | None = None  # what a revert did to the skill
 
 
@@ -117,7 +156,7 @@ def path_of(id: str) -> str:
 
 
 def read(text: str) -> Record:
-    data = meta.read_object(text)
+    data = json_text.read_object(text)
     format = data.get("format")
     if isinstance(format, int) and format > FORMAT:
         raise Unreadable(say("A newer skillreview wrote this record. Upgrade to read it."))

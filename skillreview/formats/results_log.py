@@ -1,18 +1,41 @@
-"""Results logs (*results.tsv). The header chooses the reader. We never write to one."""
+"""Results logs (*results.tsv). The header chooses the reader. We add only to logs of evals."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from skillreview.formats import log_cells
-from skillreview.formats.log_cells import Dimension, Tally
-from skillreview.formats.text import BOM
+from skillreview.formats.log_cells import Dimension, Risk, Tally
+from skillreview.formats.text import BOM, line_end
 from skillreview.messages import Unreadable, say
 
 MAX_LINES_ABOVE_HEADER = 5
+OWN_HEADER = (
+    "date",
+    "skill",
+    "version",
+    "eval_id",
+    "eval_type",
+    "severity",
+    "pass",
+    "grader_mode",
+    "notes",
+    "reviewer",
+)
+OWN_NOTE = "measured: "  # starts our notes, so that a comment on the older rows does not cover them
+_OWN_NAMES = {
+    "prompt_id": "eval_id",
+    "scenario_id": "eval_id",
+    "status": "pass",
+    "risk": "severity",
+    "eval_mode": "grader_mode",
+    "model_or_reviewer": "reviewer",
+    "note": "notes",
+}
+_GUARDED = tuple('=+-@#"')
 
 _SCORE_STATUS = re.compile(r"baseline|re-?eval|re-?scan|verify|dual_judge", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -43,6 +66,8 @@ class Row:
     dimensions: list[Dimension] = field(default_factory=list)
     note: str = ""
     mode: str = ""
+    case_type: str = "regression"
+    risk: Risk | None = None
 
 
 class Log(NamedTuple):
@@ -52,16 +77,7 @@ class Log(NamedTuple):
 
 def read(text: str, after_line: int = 0) -> Log:
     """One bad row never hides the rest. Raises Unreadable when no header is known."""
-    if "\n" not in text:  # spreadsheets on a Mac end lines with CR alone
-        text = text.replace("\r", "\n")
-    lines = [
-        (number, line.removesuffix("\r"))
-        for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)
-        if line.strip()
-    ]
-    table = [
-        (number, line) for number, line in lines if line.strip('"\t ') and not _is_comment(line)
-    ]
+    lines, table = _lines(text)
     if not table:
         return Log([], [])
     header_line, header, read_row = _find_header(table)
@@ -75,12 +91,54 @@ def read(text: str, after_line: int = 0) -> Log:
             continue
         try:
             named = _named_cells(header, cells, number)
-            if all_dry and not named.get("eval_mode"):
+            if all_dry and not named.get("eval_mode") and not _is_ours(named):
                 named["eval_mode"] = "dry_run"
             log.rows.append(read_row(named, number))
         except Unreadable as fault:
             log.faults.append(fault)
     return log
+
+
+def takes_results(text: str) -> bool:
+    """Whether it is a log of evals, and so not an optimiser's."""
+    try:
+        return _find_header(table)[2] is _eval_row if (table := _lines(text)[1]) else False
+    except Unreadable:
+        return False
+
+
+def append(text: str, rows: Iterable[Cells]) -> str:
+    """Each row has our own header's cells, and fills the columns that this log has."""
+    end = "\r" if "\r" in text and "\n" not in text else line_end(text)
+    text = text or "\t".join(OWN_HEADER) + end
+    header = _find_header(_lines(text)[1])[1]
+    added = (
+        "\t".join(_cell(row.get(_OWN_NAMES.get(name, name), "")) for name in header) + end
+        for row in rows
+    )
+    return text + end * (not text.endswith(("\n", "\r"))) + "".join(added)
+
+
+def _cell(text: str) -> str:
+    """One line, which neither a spreadsheet nor a reader of comments takes for more than text."""
+    text = " ".join(text.split())
+    return f"'{text}" if text.startswith(_GUARDED) else text
+
+
+def _is_ours(cells: Cells) -> bool:
+    return any(cells.get(name, "").startswith(OWN_NOTE) for name in ("notes", "note"))
+
+
+def _lines(text: str) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
+    """The numbered lines, and those of them that belong to the table."""
+    if "\n" not in text:  # spreadsheets on a Mac end lines with CR alone
+        text = text.replace("\r", "\n")
+    lines = [
+        (number, line.removesuffix("\r"))
+        for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)
+        if line.strip()
+    ]
+    return lines, [pair for pair in lines if pair[1].strip('"\t ') and not _is_comment(pair[1])]
 
 
 def _is_comment(line: str) -> bool:
@@ -167,16 +225,23 @@ def _eval_row(cells: Cells, line: int) -> Row:
     if result is None:
         message = say('"%(cell)s" is not a pass, a fail or pending.', cell=written[:80])
         raise Unreadable(message, line)
+    case = cells.get("eval_id") or cells.get("prompt_id") or cells.get("scenario_id")
+    if not case:
+        raise Unreadable(say("The row names no eval."), line)
     return Row(
         line,
         Kind.EVAL,
         result,
         skill=cells.get("skill", ""),
-        case=cells.get("eval_id") or cells.get("prompt_id") or cells.get("scenario_id", ""),
+        case=case[1:] if case[0] == "'" and case[1:].startswith(_GUARDED) else case,
         time=log_cells.time(cells.get("date", "")),
         time_text=cells.get("date", ""),
         note=cells.get("notes") or cells.get("note", ""),
-        mode=cells.get("eval_mode") or cells.get("model_or_reviewer", ""),
+        mode=cells.get("eval_mode")
+        or cells.get("grader_mode")
+        or cells.get("model_or_reviewer", ""),
+        case_type=log_cells.case_type(cells.get("eval_type") or cells.get("type", "")),
+        risk=log_cells.risk(cells.get("severity") or cells.get("risk", "")),
     )
 
 

@@ -3,6 +3,12 @@ import re
 from skillreview.messages import Unreadable, say
 
 BOM = "\ufeff"
+# Characters that an agent reads and a person cannot see. A joiner inside an emoji is ordinary.
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200c\u200e\u200f\u2028-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\U000e0000-\U000e01ef]"
+    "|(?<![\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])\u200d"
+)
 
 
 def decode(data: bytes) -> str:

@@ -50,7 +50,8 @@ def _build(path: Path, fixtures: Path) -> None:
     with store.objects() as objects:
         files = {
             file.relative_to(fixtures).as_posix(): file.read_text("utf-8").encode()
-            for file in (fixtures / "skills").rglob("*.md")
+            for file in (fixtures / "skills").rglob("*")
+            if file.is_file() and "__pycache__" not in file.parts
         }
         files[LOG] = LOG_HEADER.replace(" ", "\t").encode() + b"\n"
         entries = {name: objects.stage(data) for name, data in files.items()}

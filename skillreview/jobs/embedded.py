@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from skillreview.actions import asking
 from skillreview.celery import new_app, request
+from skillreview.jobs import grading
 from skillreview.jobs.asking import slots
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
@@ -19,7 +20,7 @@ from skillreview.models.asking import FOR_COMMAND
 from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
 
-THREADS = {"land": 2, "sync": 2, "ask": MOST_AT_ONCE + 1}
+THREADS = {"land": 2, "sync": 2, "grade": 2, "ask": MOST_AT_ONCE + 1}
 SECONDS_BETWEEN_LOOKS = 1.0
 LOOKS_BETWEEN_FULL_SYNCS = 10
 
@@ -66,6 +67,8 @@ def _look_at(repository: Repository, is_due: bool) -> None:
         request("land", repository.pk)
     elif is_due or _has_changed(repository):
         request("sync", repository.pk)
+    if grading.is_due(repository) and is_free(grading.lock_name(repository)):
+        request("grade", repository.pk)
 
 
 def _look_at_tasks() -> None:

@@ -3,18 +3,22 @@
 import logging
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from django.utils import timezone
 
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.merging import merge
 from skillreview.decisions.plan import Intent
-from skillreview.decisions.undo import Conflict
+from skillreview.jobs import writes
+from skillreview.jobs.grading.clearance import clear
+from skillreview.jobs.grading.free import run_free
 from skillreview.jobs.sync import Progress, sync
+from skillreview.library.exam import Exam
 from skillreview.messages import Refused, UserError, say
 from skillreview.models import Landing, Repository, Round, State
 from skillreview.models.round import RESTING_STATE
-from skillreview.reports.plans import plan
+from skillreview.reports.plans import plan, released
 from skillreview.vcs.objects import Person
 from skillreview.vcs.user_repository import TryAgain
 
@@ -36,10 +40,10 @@ def land_pending(repository: Repository) -> None:
             try:
                 _land(repository, landing)
             except UserError as error:
-                landing.finish(error.message, has_conflict=isinstance(error, Conflict))
+                landing.finish(error)
             except Exception as error:
                 logger.debug("Landing failed", exc_info=True)
-                landing.finish(say("The decision could not land: %(cause)s", cause=repr(error)))
+                landing.finish(Refused(say("It could not land: %(cause)s", cause=repr(error))))
 
 
 def _land(repository: Repository, landing: Landing) -> None:
@@ -49,8 +53,16 @@ def _land(repository: Repository, landing: Landing) -> None:
         landing.refresh_from_db()
         if landing.status != Landing.Status.PENDING:
             return
-        build = _build_merge if landing.kind == Landing.Kind.MERGE else _build_decision
-        branch, commit = build(repository, landing)
+        if (
+            landing.commit
+            and repository.mirror.merge_base(repository.tip, landing.commit) == landing.commit
+        ):
+            break
+        builders = {"keep": _build_decision, "revert": _build_decision, "merge": _build_merge}
+        branch, commit = builders.get(landing.kind, writes.build)(repository, landing)
+        Landing.objects.filter(pk=landing.pk).update(
+            commit=commit if landing.kind not in builders else ""
+        )
         try:
             if commit != repository.branches[branch]:
                 repository.user_repository.publish(
@@ -95,10 +107,16 @@ def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]
         landing.reason,
         landing.step,  # type: ignore[arg-type]
         landing.answers,
+        maturity=landing.details.get("maturity", ""),
     )
     branch = rounds[0].branch
     with repository.mirror.objects() as objects:
         draft = Draft(repository.mirror, objects, repository.branches[branch], writes=True)
+        if intent.verdict == "keep":
+            cleared = {round.key: clear(objects, round, landing) for round in rounds}
+            intent = replace(intent, acknowledged=cleared)
+            exam = Exam(released(draft, list(rounds)[-1]))
+            run_free(repository, exam.sittings(exam.skill))
         plan(draft, repository, list(rounds), intent)
     return branch, draft.head
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from celery import shared_task
 
 from skillreview.jobs.asking import work_off
+from skillreview.jobs.grading import grade_due
 from skillreview.jobs.land import land_pending
 from skillreview.jobs.sync import sync
 from skillreview.messages import UserError
@@ -23,6 +24,12 @@ def sync_repository(repository_id: int) -> None:
 def land_decisions(repository_id: int) -> None:
     with suppress(Repository.DoesNotExist):
         land_pending(Repository.objects.get(pk=repository_id))
+
+
+@shared_task(name="grade")
+def grade_cases(repository_id: int) -> None:
+    with suppress(Repository.DoesNotExist):
+        grade_due(Repository.objects.get(pk=repository_id))
 
 
 @shared_task(name="ask")

@@ -12,6 +12,7 @@ from skillreview.messages import Refused, Unreadable, say
 
 SKILL_FILE = "SKILL.md"
 
+_REFERENCE = re.compile(r"references?/.*|(?!readme|license|\.).*\.md", re.IGNORECASE | re.DOTALL)
 _DATED_FIELD = re.compile(
     r"(?im)^[ \t]*(?:version|(?:last.?)?(?:updated|modified)(?:.?at)?) *:.*\d.*\n"
 )
@@ -26,6 +27,13 @@ def content_files(skill: Snapshot) -> dict[str, str]:
 def listed_files(skill: Snapshot) -> list[str]:
     """Also those that the text may point to, so that a model does not think them missing."""
     return [printable(path) for path in skill.reviewed_files]
+
+
+def loaded_files(skill: Snapshot) -> dict[str, str]:
+    """What a runner with no tools is given: SKILL.md, and the text that it may point to."""
+    files = content_files(skill)
+    names = [n for n in sorted(files) if _REFERENCE.fullmatch(n) and n != SKILL_FILE]
+    return {name: files[name] for name in (SKILL_FILE, *names) if name in files}
 
 
 def text_of(skill: Snapshot, path: str) -> str:

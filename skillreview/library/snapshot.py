@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from hashlib import sha256
 
-from skillreview.formats import layout
+from skillreview.formats import frontmatter, layout
 from skillreview.formats.layout import FileClass
 from skillreview.formats.record import Digests
+from skillreview.formats.text import printable
 from skillreview.formats.versions import Version, read_version, without_version
 from skillreview.library import survey, team_rubric
 from skillreview.messages import Unreadable, say
@@ -100,6 +101,12 @@ class Snapshot:
     @property
     def version(self) -> Version | None:
         return read_version(self.raw_text or "")
+
+    @cached_property
+    def introduction(self) -> tuple[str, str]:
+        """Its name and description: all that an agent sees before it loads the skill."""
+        fields = frontmatter.read(printable(self.raw_text or ""))
+        return (fields.text("name"), fields.text("description")) if fields else ("", "")
 
     @cached_property
     def digests(self) -> Digests:

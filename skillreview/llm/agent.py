@@ -28,15 +28,22 @@ PRESETS = {
     "--ignore-user-config -c features.shell_tool=false -c web_search=disabled",
 }
 
+# To run a case they report their steps, and Claude Code may read the skill's folder.
+_FOR_CASES = {
+    "claude": PRESETS["claude"]
+    .replace("text", "stream-json --verbose")
+    .replace('""', "Read,Glob,Grep"),
+    "codex": f"{PRESETS['codex']} --json",
+}
 # Agents read "@path" as a request to attach that file, even with their tools off.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 
 _running: "WeakSet[subprocess.Popen[bytes]]" = WeakSet()
 
 
-def command_line(backend: str, own_command: str, model: str) -> list[str]:
-    if backend in PRESETS:
-        return shlex.split(PRESETS[backend]) + (["--model", model] if model else [])
+def command_line(backend: str, own_command: str, model: str, runs_case: bool = False) -> list[str]:
+    if line := (_FOR_CASES if runs_case else PRESETS).get(backend):
+        return shlex.split(line) + (["--model", model] if model else [])
     return [word.replace(MODEL, model) for word in shlex.split(own_command)]
 
 
@@ -46,12 +53,14 @@ def ask(question: Question, command: list[str], seconds: int) -> Reply:
     ours = (environment.KEY, environment.BASE_URL) if environment.key() else ()
     variables = {name: value for name, value in os.environ.items() if name not in ours}
     program = Path(shutil.which(command[0]) or command[0]).absolute()
-    with TemporaryDirectory() as empty, TemporaryFile() as output, TemporaryFile() as errors:
+    with TemporaryDirectory() as scratch, TemporaryFile() as output, TemporaryFile() as errors:
+        if question.folder:
+            shutil.copytree(question.folder, scratch, dirs_exist_ok=True)
         try:
             process = subprocess.Popen(
                 [program, *command[1:]],
-                cwd=empty,
-                env=variables | {"PWD": empty},
+                cwd=scratch,
+                env=variables | {"PWD": scratch},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=errors,
@@ -72,6 +81,11 @@ def ask(question: Question, command: list[str], seconds: int) -> Reply:
                 _stop(process)
                 raise timed_out(seconds) from None
         reply = Reply(_text(output))
+        if os.fstat(output.fileno()).st_size > limits.OUTPUT_BYTES:
+            message = say(
+                "The answer is longer than %(limit)s MiB.", limit=limits.OUTPUT_BYTES // limits.MIB
+            )
+            raise CallFailed("cut_off", message)
         if process.returncode:
             cause = (_text(errors).strip() or reply.text.strip())[-300:]
             message = say(

@@ -123,5 +123,23 @@ class Marks(Answer):
         return dict(zip((1, 2, 3, 4, 5, 6, 7, 9), (mark for _, mark in self), strict=True))
 
 
+class Grade(Answer):
+    may_be_left_out = {"quote": ""}
+
+    number: int
+    explanation: Text
+    quote: Quoted
+    met: bool
+
+
+class Grades(Answer):
+    grades: list[Grade]
+
+
+class Choice(Answer):
+    explanation: Text
+    skill: int
+
+
 class Greeting(Answer):
     greeting: Text

@@ -32,11 +32,15 @@ def ask(question: Question, model: str, max_tokens: int, seconds: int) -> Reply:
     request = _client(environment.key(), environment.base_url()).messages.stream(
         model=model,
         max_tokens=max_tokens,
-        system=[_block(question.instructions, is_cached=question.is_repeated)],
+        system=[
+            _block(question.instructions, question.is_repeated or question.shares_instructions)
+        ],
         messages=[
             {"role": "user", "content": [_block(p, question.is_repeated) for p in question.parts]}
         ],
-        output_config={"format": {"type": "json_schema", "schema": _schema(question.answer)}},
+        output_config={"format": {"type": "json_schema", "schema": _schema(question.answer)}}
+        if question.answer
+        else anthropic.omit,
         timeout=seconds,
     )
     try:

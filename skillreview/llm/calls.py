@@ -1,5 +1,6 @@
 """What both back ends take and give."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from skillreview.llm.answers import Answer
@@ -12,8 +13,10 @@ BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
 class Question(NamedTuple):
     instructions: str
     parts: list[str]  # the most widely shared first
-    answer: type[Answer]
+    answer: type[Answer] | None  # None asks for free text
     is_repeated: bool = False  # so worth caching
+    shares_instructions: bool = False  # with other questions, so those are worth caching
+    folder: Path | None = None  # what an agent finds in its working directory
 
     @property
     def text(self) -> str:

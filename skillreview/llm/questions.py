@@ -1,21 +1,15 @@
 """Builds prompts. They hold content alone: no hypothesis, version, changelog or eval."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
 from skillreview.diff import lines
 from skillreview.llm.answers import Comparison, Greeting, Marks
 from skillreview.llm.calls import Question
+from skillreview.llm.wording import CLOSING, block, prompt, tag_for
 from skillreview.method.rubric import Rubric
 
 MOST_FILES_LISTED = 300
-
-# A prompt that ends in data invites a small model to carry the data on.
-_CLOSING = "That is all of the data. Now reply with the JSON object alone."
 
 
 class Pairing(NamedTuple):
@@ -29,10 +23,8 @@ class Pairing(NamedTuple):
     def question(self, rubric: Rubric, new_first: bool) -> Question:
         first, second = (self.new, self.old) if new_first else (self.old, self.new)
         weights = ", ".join(str(rubric.weights[d]) for d in sorted(rubric.weights))
-        instructions = _prompt("judge").substitute(
-            rubric=_prompt("rubric").template, weights=weights
-        )
-        passages = f"{self._passages('A', first)}\n\n{self._passages('B', second)}\n\n{_CLOSING}"
+        instructions = prompt("judge").substitute(rubric=prompt("rubric").template, weights=weights)
+        passages = f"{self._passages('A', first)}\n\n{self._passages('B', second)}\n\n{CLOSING}"
         return Question(instructions, [self.shared, passages], Comparison, is_repeated=True)
 
     def _passages(self, version: str, passages: list[str]) -> str:
@@ -40,12 +32,12 @@ class Pairing(NamedTuple):
             _marker(self.tag, number) + (passage or "(nothing)").removesuffix("\n") + "\n"
             for number, passage in enumerate(passages, 1)
         )
-        return _block(f"version-{version}", self.tag, "".join(listed))
+        return block(f"version-{version}", self.tag, "".join(listed))
 
 
 def pairing(old: Mapping[str, str], new: Mapping[str, str], all_files: Iterable[str]) -> Pairing:
     """The shared text is the same in either order, so that a panel's calls share its cache."""
-    tag = _tag(*sorted([*old.values(), *new.values()]))
+    tag = tag_for(*sorted([*old.values(), *new.values()]))
     found = Pairing(tag, "", [], [])
     blocks = [_file_list(tag, all_files)]
     for path in sorted({*old, *new}, key=lambda path: (path != "SKILL.md", path)):
@@ -55,7 +47,7 @@ def pairing(old: Mapping[str, str], new: Mapping[str, str], all_files: Iterable[
                 found.old.append(removed)
                 found.new.append(added)
             pieces.append(shared or _marker(tag, len(found.old)))
-        blocks.append(_block("file", tag, f"{path}\n\n{''.join(pieces)}"))
+        blocks.append(block("file", tag, f"{path}\n\n{''.join(pieces)}"))
     return found._replace(shared="\n\n".join(blocks))
 
 
@@ -72,16 +64,16 @@ def _pieces(old: str | None, new: str | None) -> Iterable[tuple[str, str, str]]:
 
 
 def scoring(text: str, files: Iterable[str]) -> Question:
-    tag = _tag(text)
+    tag = tag_for(text)
     parts = [
-        f"{_file_list(tag, files)}\n\n{_block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}",
-        _CLOSING,
+        f"{_file_list(tag, files)}\n\n{block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}",
+        CLOSING,
     ]
     return Question(scoring_instructions(), parts, Marks)
 
 
 def scoring_instructions() -> str:
-    return _prompt("score").substitute(rubric=_prompt("rubric").template)
+    return prompt("score").substitute(rubric=prompt("rubric").template)
 
 
 def connection_check() -> Question:
@@ -89,20 +81,6 @@ def connection_check() -> Question:
         'Reply with one JSON object and nothing else. Its one key, "greeting", holds one word.'
     )
     return Question("This is a connection check.", [request], Greeting)
-
-
-@cache
-def _prompt(name: str) -> Template:
-    return Template((Path(__file__).with_name("prompts") / f"{name}.md").read_text("utf-8"))
-
-
-def _tag(*texts: str) -> str:
-    """A text cannot hold its own hash, so it cannot close its block or forge a marker."""
-    return sha256("\0".join(texts).encode()).hexdigest()[:12]
-
-
-def _block(name: str, tag: str, text: str) -> str:
-    return f"<{name}-{tag}>\n{text.removesuffix(chr(10))}\n</{name}-{tag}>"
 
 
 def _marker(tag: str, number: int) -> str:
@@ -114,4 +92,4 @@ def _file_list(tag: str, files: Iterable[str]) -> str:
     more = (
         [f"(and {len(names) - MOST_FILES_LISTED} more)"] if len(names) > MOST_FILES_LISTED else []
     )
-    return _block("file-list", tag, "\n".join([*names[:MOST_FILES_LISTED], *more]))
+    return block("file-list", tag, "\n".join([*names[:MOST_FILES_LISTED], *more]))

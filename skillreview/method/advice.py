@@ -9,6 +9,11 @@ from skillreview.messages import Message, say
 class Advice(NamedTuple):
     verdict: Literal["keep", "revert", "unsure"]
     reason: Message
+    adjustments: tuple[Message, ...] = ()  # what the evals made of it
+
+    @property
+    def reasons(self) -> tuple[Message, ...]:
+        return self.reason, *self.adjustments
 
 
 def from_imported(tally: Tally | None, is_dry_run: bool) -> Advice | None:

@@ -1,32 +1,38 @@
 """Git holds what was decided. These tables index it, and hold what is still in flight."""
 
 from skillreview.models.asking import Call, ModelScore, Purpose, Task, Transcript, Vote
+from skillreview.models.evals import Opinion, StoredLift, Trial
 from skillreview.models.history import LogRow, Move, Revert
 from skillreview.models.landing import Landing
 from skillreview.models.model_settings import ModelSettings
-from skillreview.models.repository import Repository, StoredProblem
+from skillreview.models.repository import Grading, Repository, Scripts, StoredProblem
 from skillreview.models.round import Event, Origin, ProposedFile, Round, Source, State
 from skillreview.models.skill import Skill
 
 __all__ = [
     "Call",
     "Event",
+    "Grading",
     "Landing",
     "LogRow",
     "ModelScore",
     "ModelSettings",
     "Move",
+    "Opinion",
     "Origin",
     "ProposedFile",
     "Purpose",
     "Repository",
     "Revert",
     "Round",
+    "Scripts",
     "Skill",
     "Source",
     "State",
+    "StoredLift",
     "StoredProblem",
     "Task",
     "Transcript",
+    "Trial",
     "Vote",
 ]

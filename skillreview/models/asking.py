@@ -21,11 +21,12 @@ FOR_COMMAND = models.Q(batch__startswith=COMMAND)
 class Purpose(models.TextChoices):
     JUDGE = "judge", _("Judging")
     SCORE = "score", _("Scoring")
+    GRADE = "grade", _("Evals")
     CHECK = "check", _("Connection check")
 
 
 class Task(models.Model):
-    """One panel, one skill's score or one check. As with a landing, the row is the job."""
+    """One panel, score, case or check. As with a landing, the row is the job."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -40,6 +41,7 @@ class Task(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", null=True)
     model = models.TextField()  # for a panel, empty unless a person chose one
     least_judges = models.IntegerField(default=0)
+    details = models.JSONField(default=dict)
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)
     error = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

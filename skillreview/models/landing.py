@@ -3,7 +3,8 @@ from uuid import uuid4
 from django.db import models, transaction
 from django.utils import timezone
 
-from skillreview.messages import Message
+from skillreview.decisions.undo import Conflict
+from skillreview.messages import UserError
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 
@@ -19,6 +20,8 @@ class Landing(models.Model):
         KEEP = "keep"
         REVERT = "revert"
         MERGE = "merge"
+        CASE = "case"
+        RESULTS = "results"
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -34,20 +37,26 @@ class Landing(models.Model):
     reviewer_email = models.TextField()
     reason = models.TextField(default="")
     step = models.TextField(default="patch")
+    acknowledged = models.JSONField(default=list)
+    details = models.JSONField(default=dict)
+    commit = models.TextField(default="")  # saved before it is published, to recognise it later
     answers = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)
     refusal = models.JSONField(null=True)
+    refusal_kind = models.TextField(default="")  # the error's class, where a caller can help
     has_conflict = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["id"]
 
-    def finish(self, refusal: Message | None = None, *, has_conflict: bool = False) -> None:
+    def finish(self, error: UserError | None = None) -> None:
+        refusal = error.message if error else None
         self.status = self.Status.REFUSED if refusal else self.Status.LANDED
-        self.refusal, self.has_conflict, self.finished_at = refusal, has_conflict, timezone.now()
+        self.refusal, self.refusal_kind = refusal, type(error).__name__ if error else ""
+        self.has_conflict, self.finished_at = isinstance(error, Conflict), timezone.now()
         with transaction.atomic():
             self.save()
             Round.objects.filter(landings=self).settle(by=self.reviewer_name)

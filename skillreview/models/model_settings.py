@@ -35,6 +35,12 @@ class ModelSettings(models.Model):
     scorer_model = models.CharField(
         _("Scorer"), max_length=100, blank=True, validators=[is_model_id]
     )
+    runner_model = models.CharField(
+        _("Eval runner"), max_length=100, blank=True, validators=[is_model_id]
+    )
+    grader_model = models.CharField(
+        _("Eval grader"), max_length=100, blank=True, validators=[is_model_id]
+    )
     uses_darwins_rule = models.BooleanField(_("Use darwin-skill's rule"), default=False)
     judges_automatically = models.BooleanField(_("Judge new rounds automatically"), default=False)
 
@@ -79,6 +85,14 @@ class ModelSettings(models.Model):
     def scorer(self) -> str:
         return self._or_default(self.scorer_model)
 
+    @property
+    def runner(self) -> str:
+        return self._or_default(self.runner_model)
+
+    @property
+    def grader(self) -> str:
+        return self._or_default(self.grader_model)
+
     def _or_default(self, model: str) -> str:
         """Empty leaves the choice to the agent."""
         return model or (prices.DEFAULT_MODEL if self.uses_api else "")
@@ -94,8 +108,8 @@ class ModelSettings(models.Model):
             model = model if agent.MODEL in self.command else ""
         return f"{program}: {model}" if model else program
 
-    def command_line(self, model: str) -> list[str]:
-        return agent.command_line(self.backend, self.command, model)
+    def command_line(self, model: str, runs_case: bool = False) -> list[str]:
+        return agent.command_line(self.backend, self.command, model, runs_case)
 
     def price(self, model: str) -> prices.Price | None:
         return prices.table(self.more_prices).get(model) if self.uses_api else None

@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from skillreview.messages import Message, Problem
 from skillreview.models.locks import named_lock
+from skillreview.runners import sandbox
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
 from skillreview.vcs.user_repository import UserRepository
@@ -29,6 +30,24 @@ def base_branch(branch: str, chosen: str, branches: Iterable[str]) -> str | None
     return None if branch in TRUNKS else next((name for name in TRUNKS if name in branches), None)
 
 
+class Scripts(models.TextChoices):
+    OFF = "off"
+    SANDBOXED = "sandboxed"
+    UNSANDBOXED = "unsandboxed"
+
+
+class Grading(models.TextChoices):
+    """Whether a round or a skill waits for its free cases to be run."""
+
+    DONE = "done"
+    DUE = "due"
+    AGAIN = "again"  # errors are tried again too
+    RUNNING = "running"
+
+
+UNGRADED = models.Q(grading__in=[Grading.DUE, Grading.AGAIN, Grading.RUNNING])
+
+
 class Repository(models.Model):
     path = models.TextField(unique=True)
     slug = models.SlugField(unique=True, allow_unicode=True, max_length=80)
@@ -36,6 +55,7 @@ class Repository(models.Model):
     branch = models.TextField()
     opened_branches = models.JSONField(default=list)
     excludes = models.JSONField(default=list)
+    scripts = models.TextField(choices=Scripts, default=Scripts.OFF)
     auto_judged_through = models.BigIntegerField(null=True)  # a round's primary key
 
     # As of the last sync.
@@ -74,6 +94,11 @@ class Repository(models.Model):
     @property
     def tip(self) -> str:
         return str(self.tips[self.indexed_branch])
+
+    @property
+    def runs_scripts(self) -> bool:
+        is_sandboxed = self.scripts == Scripts.SANDBOXED and sandbox.missing() is None
+        return is_sandboxed or self.scripts == Scripts.UNSANDBOXED
 
     def lock(self) -> FileLock:
         """Held while syncing or landing."""

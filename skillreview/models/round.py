@@ -7,10 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skillreview.formats.log_cells import Tally, is_dry_run
-from skillreview.formats.record import Panel, Record, Votes
+from skillreview.formats.record import Evals, Panel, Record, Votes
+from skillreview.method import gate
 from skillreview.method.advice import Advice, from_imported
 from skillreview.method.panel import Ballots, Seat, advise, tally
-from skillreview.models.repository import Repository
+from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
 
 BATCH = 500
@@ -111,6 +112,9 @@ class Round(models.Model):
     dimension_tags = models.TextField(default="")  # " 3 5 ", for filters
     votes = models.JSONField(null=True)  # imported
     panel_data = models.JSONField(null=True)
+    evals_data = models.JSONField(null=True)  # the cases that it breaks or fixes
+    is_blocked = models.BooleanField(default=False)
+    grading = models.TextField(choices=Grading, default=Grading.DUE, db_index=True)
     advice = models.TextField(default="")
 
     # The facts behind RESTING_STATE.
@@ -181,7 +185,19 @@ class Round(models.Model):
         ).model_dump()
 
     @property
+    def evals(self) -> Evals | None:
+        return Evals.model_validate(self.evals_data) if self.evals_data else None
+
+    @property
+    def fixed_count(self) -> int:
+        return int(self.evals_data["counts"].get("fixed", 0)) if self.evals_data else 0
+
+    @property
     def full_advice(self) -> Advice | None:
+        return gate.advise(self.judges_advice, self.evals)
+
+    @property
+    def judges_advice(self) -> Advice | None:
         if self.panel_data:
             return advise(self.panel_data["rule"], self.ballots)
         if self.votes is None:
@@ -191,6 +207,14 @@ class Round(models.Model):
 
     def set_panel(self, panel: Panel) -> None:
         self.panel_data = panel.model_dump()
+        self._advise()
+
+    def set_evals(self, evals: Evals) -> None:
+        changed = [case for case in evals.cases if case.change in (*gate.LOST, "fixed")]
+        self.evals_data = (
+            evals.model_copy(update={"cases": changed}).model_dump() if changed else None
+        )
+        self.is_blocked = bool(gate.blocking(changed))
         self._advise()
 
     def _advise(self) -> None:

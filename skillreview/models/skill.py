@@ -1,7 +1,7 @@
 from django.db import models
 
 from skillreview.method.rubric import Rubric, Scores
-from skillreview.models.repository import Repository
+from skillreview.models.repository import Grading, Repository
 
 
 class Skill(models.Model):
@@ -18,10 +18,17 @@ class Skill(models.Model):
     score_key = models.TextField(default="", db_index=True)  # finds a model's scores
     size = models.IntegerField(default=0)  # of SKILL.md, for estimates
 
+    case_count = models.IntegerField(default=0)
+    digest = models.TextField(default="")  # where it has cases; finds its lift
+    performance = models.SmallIntegerField(null=True)  # dimension 8
+    grading = models.TextField(choices=Grading, default=Grading.DONE, db_index=True)
+
     # For lists. All are null where SKILL.md cannot be read.
-    RANKING = ["total", "top_dimension", "top_gap", "scored_by"]
+    RANKING = ["total", "measured", "share", "performance", "top_dimension", "top_gap", "scored_by"]
     scored_by = models.TextField(default="")  # a model; empty for the static checks
     total = models.FloatField(null=True)
+    measured = models.SmallIntegerField(null=True)
+    share = models.FloatField(null=True)  # of the measured points, so that totals compare
     top_dimension = models.SmallIntegerField(null=True)
     top_gap = models.FloatField(null=True)
     runtime_ties = models.IntegerField(null=True)
@@ -35,12 +42,23 @@ class Skill(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["repository", "total", "path"],
+                fields=["repository", "share", "path"],
                 condition=models.Q(is_present=True, is_excluded=False),
                 name="weakest_first",
             )
         ]
 
+    def grade_soon(self) -> None:
+        """A new result may bear on the skill, and on any of its waiting rounds."""
+        idle = models.Q(grading__in=[Grading.DONE, Grading.RUNNING])
+        Skill.objects.filter(idle, pk=self.pk).update(grading=Grading.DUE)
+        self.rounds.filter(idle, state="review").update(grading=Grading.DUE)
+
+    def with_performance(self, scores: Scores) -> dict[int, int | None]:
+        return {**scores, 8: self.performance}
+
     def rank_by(self, scores: Scores, rubric: Rubric, model: str = "") -> None:
-        self.total, self.scored_by = rubric.total(scores).points, model
+        scores = self.with_performance(scores)
+        self.total, self.measured = rubric.total(scores)
+        self.share, self.scored_by = self.total / (self.measured or 1), model
         self.top_dimension, _, self.top_gap = rubric.gaps(scores)[0]

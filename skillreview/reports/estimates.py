@@ -12,11 +12,13 @@ from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method import panel
 from skillreview.models import ModelScore, ModelSettings, Skill
+from skillreview.reports.case_work import Work
 from skillreview.reports.matchups import Matchup
 
 # Guesses that allow for some thinking. The budget never relies on them.
 VOTE_TOKENS = 700
 SCORE_TOKENS = 1_800
+OUTPUT_TOKENS = 1_500
 LEAST_CACHED_TOKENS = 1_024  # from 512 to 4,096, by model
 
 
@@ -82,6 +84,20 @@ def for_scoring(settings: ModelSettings, skills: QuerySet[Skill]) -> Estimate:
         output=SCORE_TOKENS * len(sizes),
     )
     return _estimate(settings, {settings.scorer}, len(sizes), len(sizes), [usage])
+
+
+def for_cases(settings: ModelSettings, work: Iterable[Work]) -> Estimate:
+    """The most allows for the repeats that confirm a broken case."""
+    fewest, most, usages = 0, 0, []
+    for each in work:
+        runs, grades = each.runs + each.more_runs, each.grades + each.more_grades
+        fewest, most = fewest + each.runs, most + runs + grades
+        fewest += each.grades if not each.pair.after.case.checks else 0
+        usages += [
+            Usage(input=runs * _tokens(each.size), output=runs * OUTPUT_TOKENS),
+            Usage(input=grades * (OUTPUT_TOKENS + VOTE_TOKENS), output=grades * VOTE_TOKENS),
+        ]
+    return _estimate(settings, {settings.runner, settings.grader}, fewest, most, usages)
 
 
 def _tokens(size: int) -> int:

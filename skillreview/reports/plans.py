@@ -1,6 +1,7 @@
 """What deciding some rounds would write."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -10,8 +11,12 @@ from skillreview.decisions.plan import Intent, Outcome, Subject, decide
 from skillreview.decisions.undo import Conflict
 from skillreview.formats.record import Verdict, Votes
 from skillreview.formats.versions import Step
+from skillreview.library.exam import Exam
+from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import UserError
 from skillreview.models import Origin, Repository, Round
+from skillreview.reports.comparison import of_round
+from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
 
 
@@ -26,12 +31,25 @@ class Preview(NamedTuple):
         return self.refusal if isinstance(self.refusal, Conflict) else None
 
 
+def _folder(tip: Revision, round: Round) -> str:
+    # Only the chosen branch's moves are followed; another branch may not have had them.
+    is_elsewhere = round.branch != round.repository.indexed_branch and tip.has_skill(round.folder)
+    return round.folder if is_elsewhere else round.skill.path
+
+
+def released(tip: Revision, round: Round) -> Snapshot:
+    """What keeping the round releases: later commits are part of it."""
+    if round.origin == Origin.SUBMIT:
+        return Revision(tip.objects, round.commit).skill(round.folder)
+    return tip.skill(_folder(tip, round))
+
+
 def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Intent) -> Outcome:
     newest = rounds[-1]
-    folder = newest.skill.path
-    # Only the chosen branch's moves are followed; another branch may not have had them.
-    if newest.branch != repository.indexed_branch and draft.has_skill(newest.folder):
-        folder = newest.folder
+    if intent.verdict == "keep":
+        results = measured(repository, Exam(released(draft, newest)))
+        logs = {*repository.local_logs, *repository.deleted_logs}
+        intent = replace(intent, results=results, other_logs=logs)
     subjects = [
         Subject(
             round.as_record(),
@@ -40,10 +58,13 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
             votes=Votes.model_validate(round.votes) if round.votes else None,
             panel=round.panel,
             advice=round.advice or None,
+            evals=comparison.evals
+            if (comparison := of_round(draft.objects, round)) and comparison.rows
+            else None,
         )
         for round in rounds
     ]
-    return decide(draft, folder, newest.skill.name, subjects, intent)
+    return decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
 
 
 def preview(

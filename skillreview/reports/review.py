@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from skillreview.formats import layout, meta
+from skillreview.formats import json_text, layout
 from skillreview.formats.text import decode, printable
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
@@ -82,7 +82,7 @@ def hypothesis(found: Versions) -> list[tuple[Message, str]]:
     if name is None or found.before.listing.get(name) == found.after.listing[name]:
         return []
     try:
-        data = meta.read_object(decode(found.after.read(name)))
+        data = json_text.read_object(decode(found.after.read(name)))
     except Unreadable as error:
         return [(say("Unreadable"), f"{name}: {error}")]
     return [

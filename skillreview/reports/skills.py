@@ -8,13 +8,13 @@ from skillreview.formats.log_cells import is_dry_run
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import verbatim
+from skillreview.method.gate import DryRuns
 from skillreview.method.quotes import line_of
 from skillreview.method.rubric import CLUSTER, NAMES
 from skillreview.method.static import Assessment, Finding
 from skillreview.models import ModelScore, Origin, Repository, Round, Skill, State
 from skillreview.vcs.objects import Objects
 
-MOST_DRY_RUN_SHARE = 0.3
 EXCERPT_CHARACTERS = 240
 
 
@@ -32,15 +32,6 @@ class Standing(NamedTuple):
         return self.dimension in CLUSTER
 
 
-class DryRuns(NamedTuple):
-    dry: int
-    total: int
-
-    @property
-    def is_unreliable(self) -> bool:
-        return self.dry > MOST_DRY_RUN_SHARE * self.total + 1e-9
-
-
 def library(repository: Repository, search: str = "", only: str = "") -> QuerySet[Skill]:
     """Weakest first. A skill that could not be scored is not the weakest, and comes last."""
     skills = repository.skills.filter(is_present=True, is_excluded=False)
@@ -52,7 +43,7 @@ def library(repository: Repository, search: str = "", only: str = "") -> QuerySe
         skills = skills.filter(runtime_ties__gt=0)
     elif only == "waiting":
         skills = skills.filter(id__in=repository.rounds.filter(state=State.REVIEW).values("skill"))
-    return skills.order_by(F("total").asc(nulls_last=True), "path")
+    return skills.order_by(F("share").asc(nulls_last=True), "path")
 
 
 def waiting_by_skill(skills: list[Skill]) -> dict[int, int]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from skillreview import limits
-from skillreview.messages import Refused, say
+from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.process import Git, object_id, to_text
 
 FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "40000", "160000"
@@ -58,6 +58,7 @@ class Objects:
         self._process = git.start("cat-file", "--batch")
         self.unwritten: dict[str, bytes] = {}
         self.tree = lru_cache(maxsize=2048)(self._tree)
+        self.size = lru_cache(maxsize=2048)(self._size)
         self.commit = lru_cache(maxsize=64)(self._commit)
 
     def __enter__(self) -> Self:
@@ -87,6 +88,13 @@ class Objects:
         data: bytes = replies.read(size)
         replies.read(1)
         return data
+
+    def _size(self, id: str) -> int:
+        """For estimates: a blob past the limit counts as the limit."""
+        try:
+            return len(self.read(id))
+        except Unreadable:
+            return limits.TEXT_BYTES
 
     def has_commit(self, id: str) -> bool:
         try:

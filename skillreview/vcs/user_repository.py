@@ -96,6 +96,22 @@ class UserRepository:
     def current_branch(self) -> str:
         return self.git.attempt("symbolic-ref", "--quiet", "HEAD").text.removeprefix("refs/heads/")
 
+    @property
+    def git_folder(self) -> Path:
+        return Path(self.git.run("rev-parse", "--absolute-git-dir").text)
+
+    def commit_of(self, name: str) -> str:
+        options = ("--verify", "--quiet", "--end-of-options")
+        if not (found := self.git.attempt("rev-parse", *options, f"{name}^{{commit}}").text):
+            raise BadInput(
+                say(
+                    "There is no commit %(name)s in %(path)s. Check the name, or fetch it.",
+                    name=name[:200],
+                    path=str(self.path),
+                )
+            )
+        return object_id(found)
+
     def owner(self) -> Person:
         """Who git would name as the author of a commit made here."""
         listing = self.git.attempt("config", "-z", "--get-regexp", r"^user\.(name|email)$")

@@ -1,12 +1,14 @@
 """Asking for a decision, and following it until it has landed."""
 
+from urllib.parse import urlencode
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import trigger_client_event
+from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from skillreview import celery
 from skillreview.actions import rounds as actions
@@ -31,6 +33,8 @@ def decide(request: HttpRequest, repository: Repository) -> HttpResponse:
         seen_at=seen_at(request.POST),
         reason=reason,
         step=step,
+        acknowledged=request.POST.getlist("acknowledged"),
+        maturity=request.POST.get("maturity", ""),
     )
     return follow(request, repository, landing, keys[0])
 
@@ -80,8 +84,16 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
         return go(
             request, f"{reverse('conflict', args=[repository.slug, rounds[0].key])}?{filters.query}"
         )
+    if (
+        landing.refusal_kind in ("Blocked", "NeedsAcknowledgement")
+        and is_htmx(request)
+        and len(rounds) == 1
+    ):
+        return HttpResponseClientRefresh()  # the cases that have just run are not on the page yet
     if landing.refusal:
-        return refuse(request, repository, Refused(Message(*landing.refusal)))
+        return refuse(request, repository, Refused(Message(*landing.refusal)), landing.refusal_kind)
+    if landing.kind == Landing.Kind.CASE:
+        return trigger_client_event(_to_case(request, landing), "landed")
     url = reverse("inbox", args=[repository.slug])
     if not rounds:
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
@@ -93,6 +105,14 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
         url = reverse("round", args=[repository.slug, key])
     query = filters.query if filters.view == "waiting" else ""
     return trigger_client_event(go(request, f"{url}?{query}", _outcome(landing, rounds)), "landed")
+
+
+def _to_case(request: HttpRequest, landing: Landing) -> HttpResponse:
+    repository, id = landing.repository, landing.details["case"]
+    skill = get_object_or_404(repository.skills, path=landing.details["edit"]["folder"])
+    celery.request("grade", repository.pk)
+    url = f"{reverse('case', args=[repository.slug, skill.pk])}?{urlencode({'id': id})}"
+    return go(request, url, _("Case %(id)s is committed.") % {"id": id})
 
 
 def _outcome(landing: Landing, rounds: list[Round]) -> str:

@@ -11,13 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
 from skillreview.diff.lines import Fold, Line, Row, split
-
-# Characters that an agent reads and a person cannot see. A joiner inside an emoji is ordinary.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200c\u200e\u200f\u2028-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\U000e0000-\U000e01ef]"
-    "|(?<![\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])\u200d"
-)
+from skillreview.formats.text import INVISIBLE
 
 
 def rows(items: list[Row | Fold], whole_file_url: str = "") -> SafeString:
@@ -79,7 +73,7 @@ def _cell(side: str, line: Line | None, tag: str, is_changed: bool) -> str:
 
 
 def _text(text: str) -> str:
-    return _INVISIBLE.sub(_named, escape(text, quote=False))
+    return INVISIBLE.sub(_named, escape(text, quote=False))
 
 
 def _named(character: re.Match[str]) -> str:

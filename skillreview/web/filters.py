@@ -7,9 +7,11 @@ from typing import Any
 from django import template
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_lazy
 
 from skillreview.decisions.plan import summary
+from skillreview.formats.cases import Case
+from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
@@ -18,6 +20,37 @@ from skillreview.web import diff_html, markdown_html
 MOST_MARKS = 8
 
 _MARKS = {"better": "▲", "worse": "▼", "tie": "="}
+
+_RESULTS = {
+    "pass": gettext_lazy("Pass"),
+    "fail": gettext_lazy("Fail"),
+    "error": gettext_lazy("Error"),
+    "pending": gettext_lazy("No result"),
+    "broken": gettext_lazy("Broken"),
+    "unconfirmed": gettext_lazy("Needs repeats"),
+    "unanswered": gettext_lazy("No result now"),
+    "fixed": gettext_lazy("Fixed"),
+    "flaky": gettext_lazy("Flaky"),
+    "failing": gettext_lazy("Failing"),
+    "not-run": gettext_lazy("No result"),
+    "passing": gettext_lazy("Passing"),
+}
+_RUNNERS = {
+    "fixture": gettext_lazy("stored fixture"),
+    "target": gettext_lazy("file of the skill"),
+    "command": gettext_lazy("script of the skill"),
+    "model": gettext_lazy("needs a model"),
+    "routing": gettext_lazy("trigger prompt"),
+    "pasted": gettext_lazy("pasted by a person"),
+}
+_KINDS = {
+    "regression": gettext_lazy("regression"),
+    "capability": gettext_lazy("capability"),
+    "high": gettext_lazy("high risk"),
+    "medium": gettext_lazy("medium risk"),
+    "low": gettext_lazy("low risk"),
+    None: gettext_lazy("no risk stated, so high"),
+}
 
 register = template.Library()
 register.filter("summary", summary)
@@ -76,6 +109,26 @@ def tally(votes: dict[str, Any]) -> str:
         "panel": gettext("%(better)s–%(worse)s"),
     }
     return (texts.get(votes["source"]) or gettext("%(better)s–%(worse)s, imported")) % votes
+
+
+@register.filter
+def result_name(result: str) -> str:
+    return str(_RESULTS.get(result, result))
+
+
+@register.filter
+def runner_name(runner: str) -> str:
+    return str(_RUNNERS.get(runner, runner))
+
+
+@register.filter
+def case_kind(case: Case | CaseResult) -> str:
+    return f"{_KINDS.get(case.type, case.type)} · {_KINDS[case.risk]}"
+
+
+@register.filter
+def points(share: float) -> str:
+    return signed(100 * share)
 
 
 @register.filter

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -16,7 +16,7 @@ from skillreview.actions import asking
 from skillreview.llm import prices
 from skillreview.messages import Refused, UserError, say
 from skillreview.method import panel
-from skillreview.models import ModelSettings, Repository, Round, State, Task, Vote
+from skillreview.models import ModelSettings, Purpose, Repository, Round, State, Task, Vote
 from skillreview.reports import estimates, spending
 from skillreview.reports.matchups import matchup
 from skillreview.vcs.objects import Objects
@@ -25,8 +25,12 @@ from skillreview.web.pages import filters_from, get_round, go, in_repository, sh
 MOST_JUDGED_TOGETHER = 200
 
 
+def _tasks(round: Round) -> QuerySet[Task]:
+    return round.tasks.filter(purpose=Purpose.JUDGE)
+
+
 def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
-    settings, task, found = ModelSettings.load(), round.tasks.last(), round.panel
+    settings, task, found = ModelSettings.load(), _tasks(round).last(), round.panel
     judges = [
         {
             "number": number,
@@ -67,7 +71,7 @@ def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
 def votes(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
     round, refusal = get_round(repository, key), None
     if request.POST.get("action") == "cancel":
-        asking.cancel(repository, round.tasks.all())
+        asking.cancel(repository, _tasks(round))
     elif request.method == "POST":
         least = request.POST.get("least_judges", "")
         model = request.POST.get("model", "").strip()
@@ -83,7 +87,7 @@ def votes(request: HttpRequest, repository: Repository, key: str) -> HttpRespons
         celery.request("ask")
     elif (
         request.GET.get("seen") == str(len(round.ballots))
-        and round.tasks.filter(status=Task.Status.PENDING).exists()
+        and _tasks(round).filter(status=Task.Status.PENDING).exists()
     ):
         return HttpResponse(status=204)
     with repository.mirror.objects() as objects:

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from skillreview.actions.repositories import pin_baseline
 from skillreview.library import team_rubric
@@ -14,10 +15,11 @@ from skillreview.library.snapshot import Revision
 from skillreview.models import ModelScore, Origin, Purpose, Repository, Skill, State
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
+from skillreview.web import evals
 from skillreview.web.pages import go, in_repository, page_of, show
 from skillreview.web.scoring import scoring_context
 
-TABS = ("findings", "rendered", "source", "history")
+TABS = ("findings", "rendered", "source", "history", "evals")
 PROBLEMS_BESIDE_LIBRARY = 5
 
 
@@ -54,10 +56,19 @@ def problems(request: HttpRequest, repository: Repository) -> HttpResponse:
 @in_repository()
 def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(repository.skills, pk=skill_id)
+    if "while_grading" in request.GET:
+        return (
+            HttpResponse(status=204)
+            if evals.Scope(skill, None).is_busy
+            else HttpResponseClientRefresh()
+        )
     context = _scores(repository, skill) if skill.is_present else {}
     tab = request.GET.get("tab", "findings")
     if tab not in TABS or "text" not in context:
         tab = "history"
+    if tab == "evals":
+        with repository.mirror.objects() as objects:
+            context |= evals.for_skill(request, objects, skill)
     if tab == "history":
         context["page"] = page_of(
             request, skill.rounds.defer("record_data").order_by("-created_at", "-position", "-id")
@@ -89,9 +100,12 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         before = baseline.assessment() if baseline else None
         score = ModelScore.objects.filter(key=skill.score_key).last()
         model = skills.by_model(current, score) if score else None
+        static_total = team_rubric.current().total(now.scores)
+        now = now._replace(scores=skill.with_performance(now.scores))
+        model = model and model._replace(scores=skill.with_performance(model.scores))
         rubric, standings = team_rubric.current(), skills.standings(current, now, model, before)
         # Only like is compared with like: the baseline's scores are static.
-        gain = before and rubric.total(now.scores).points - rubric.total(before.scores).points
+        gain = before and static_total.points - rubric.total(before.scores).points
         return {
             "text": text,
             "problems": problems,

@@ -60,7 +60,9 @@ def show(
     return render(request, template, shared | context, status=status)
 
 
-def refuse(request: HttpRequest, repository: Repository, error: UserError) -> HttpResponse:
+def refuse(
+    request: HttpRequest, repository: Repository, error: UserError, kind: str = ""
+) -> HttpResponse:
     template = "parts/refusal.html" if is_htmx(request) else "refused.html"
     status = 409 if request.method == "POST" and not is_htmx(request) else 200
     return show(
@@ -69,7 +71,7 @@ def refuse(request: HttpRequest, repository: Repository, error: UserError) -> Ht
         template,
         status,
         refusal=translated(error.message),
-        kind=type(error).__name__,
+        kind=kind or type(error).__name__,
     )
 
 
@@ -91,6 +93,11 @@ def page_of(
     request: HttpRequest, rows: "QuerySet[Any, T] | list[T]", parameter: str = "page"
 ) -> "Page[T]":
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+
+
+def number_in(query: QueryDict, name: str) -> int:
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else 0
 
 
 def filters_from(query: QueryDict, default_view: str = "waiting") -> inbox.Filters:

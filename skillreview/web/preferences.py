@@ -48,8 +48,10 @@ class ModelsForm(forms.ModelForm):  # type: ignore[type-arg]
         widgets = {
             "backend": forms.RadioSelect,
             "more_prices": forms.Textarea({"rows": 2, "placeholder": "my-model 3 15"}),
-            "judge_model": forms.TextInput({"list": "known-models"}),
-            "scorer_model": forms.TextInput({"list": "known-models"}),
+            **{
+                f"{role}_model": forms.TextInput({"list": "known-models"})
+                for role in ("judge", "scorer", "runner", "grader")
+            },
         }
 
     def clean(self) -> None:

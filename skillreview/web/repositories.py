@@ -13,6 +13,7 @@ from skillreview import celery
 from skillreview.actions import repositories
 from skillreview.messages import BadInput, UserError, say
 from skillreview.models import Repository
+from skillreview.runners import sandbox
 from skillreview.web.filters import translated
 from skillreview.web.pages import go, in_repository, show
 
@@ -53,7 +54,12 @@ def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
             else repository.indexed_branch
         )
         return show(
-            request, repository, "settings.html", other_branches=others, chosen_branch=chosen
+            request,
+            repository,
+            "settings.html",
+            other_branches=others,
+            chosen_branch=chosen,
+            no_sandbox=sandbox.missing(),
         )
     patterns = [
         line.strip() for line in request.POST.get("excludes", "").split("\n") if line.strip()

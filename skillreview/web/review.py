@@ -10,9 +10,11 @@ from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
 from skillreview.models import Landing, Origin, Repository, Round, Skill, State
 from skillreview.reports import changes, inbox, review
+from skillreview.reports.comparison import concerns_of, of_round
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, preview
 from skillreview.vcs.objects import Objects
+from skillreview.web import evals
 from skillreview.web.forms import reason_and_step
 from skillreview.web.judging import panel_context
 from skillreview.web.pages import filters_from, get_round, in_repository, show
@@ -31,6 +33,8 @@ def _verdicts(round: Round) -> list[Verdict]:
 @in_repository()
 def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
     round = get_round(repository, key)
+    if "while_grading" in request.GET and evals.Scope(round.skill, round).is_busy:
+        return HttpResponse(status=204)
     filters = filters_from(request.GET, inbox.view_of(round.state))
     previous, following = filters.neighbours(round)
     landing = round.landings.last()
@@ -54,7 +58,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
-        context |= panel_context(objects, round)
+        context |= panel_context(objects, round) | evals.for_round(objects, round)
         context |= {
             verdict: preview(repository, objects, [round], verdict) for verdict in _verdicts(round)
         }
@@ -123,6 +127,11 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
             else None
         )
         previews = [with_diffs(objects, found)] if found else []
+        checks = [
+            (round, comparison.why_blocked, concerns_of(round, comparison))
+            for round in chosen
+            if (comparison := of_round(objects, round))
+        ]
     return show(
         request,
         repository,
@@ -131,6 +140,8 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         branch=branch,
         offered=offered,
         keep=found,
+        checks=checks,
+        ticked=request.GET.getlist("acknowledged"),
         previews=previews,
         step=step,
     )

@@ -15,7 +15,7 @@ def browser():
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     if path is None:
-        give_up = pytest.fail if os.environ.get("SKILLREVIEW_REQUIRE_BROWSER") else pytest.skip
+        give_up = pytest.fail if os.environ.get("SKILLREVIEW_SKIP_NOTHING") else pytest.skip
         give_up("Browser tests need Chromium on PATH.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)

@@ -112,13 +112,17 @@ def _reserve(task: Task, settings: ModelSettings, model: str, question: Question
 
 def _send(settings: ModelSettings, model: str, question: Question) -> Reply:
     if not settings.uses_api:
-        return agent.ask(question, settings.command_line(model), settings.seconds)
+        return agent.ask(
+            question, settings.command_line(model, question.answer is None), settings.seconds
+        )
     from skillreview.llm import api
 
     return api.ask(question, model, settings.output_tokens, settings.seconds)
 
 
 def _read(question: Question, reply: Reply) -> Any:
+    if question.answer is None:
+        return reply.text
     try:
         return question.answer.read(reply.text, "\n".join(question.parts))
     except Unreadable as error:

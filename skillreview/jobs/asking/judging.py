@@ -9,6 +9,7 @@ from skillreview.formats.record import Panel, PanelVote, Quote
 from skillreview.jobs.asking import gateway
 from skillreview.library import team_rubric
 from skillreview.llm.answers import Comparison
+from skillreview.messages import Refused, say
 from skillreview.method import panel
 from skillreview.method.panel import Seat
 from skillreview.method.quotes import line_of
@@ -26,8 +27,8 @@ def run(task: Task) -> None:
     with named_lock(f"subject-{versions.key[:3]}"):
         _publish(round, versions)
         while seat := panel.next_seat(versions.rule, versions.ballots(), task.least_judges):
-            if not can_be_judged(Round.objects.get(pk=round.pk)):  # it changed while it waited
-                return
+            if not can_be_judged(Round.objects.get(pk=round.pk)):
+                raise Refused(say("The round was decided or went stale, so the panel stopped."))
             model = _model_for(seat, task, settings, versions.key)
             question = versions.pairing.question(team_rubric.current(), seat.new_first)
             vote = Vote(panel=versions.key, backend=settings.backend, model=model, **seat._asdict())

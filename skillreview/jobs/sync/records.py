@@ -98,6 +98,8 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
         )
     if record.decisions and (panel := record.decisions[-1].panel):
         round.set_panel(panel)
+    if record.decisions and (evals := record.decisions[-1].evals):
+        round.set_evals(evals)
     round.save()
     run.touched_skills.add(round.skill_id)
 

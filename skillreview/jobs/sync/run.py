@@ -60,6 +60,7 @@ class SyncRun:
         self.starts_over = starts_over
         self.last_position = repository.last_position
         self.skill_ids: dict[str, int] = dict(repository.skills.values_list("path", "id"))
+        self.lifts = {stored.digest: stored for stored in repository.lifts.all()}
         self.present: set[str] = set()
         self.touched_skills: set[int] = set()  # those with a new round or a changed record
         self.new_commits: set[str] = set()

@@ -9,14 +9,15 @@ from skillreview.formats import layout
 from skillreview.formats.text import printable
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.library import evidence, survey
+from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Problem, say
 from skillreview.method.static import assess
-from skillreview.models import ModelScore, Skill, StoredProblem
+from skillreview.models import Grading, ModelScore, Skill, StoredProblem
 from skillreview.vcs.objects import LINK
 
 _INDEXED = ["name", "description", "version", "is_present", "fingerprint", "runtime_ties"]
-_INDEXED += ["score_key", "size", *Skill.RANKING]
+_INDEXED += ["score_key", "size", "case_count", "digest", "grading", *Skill.RANKING]
 
 
 class Survey(NamedTuple):
@@ -70,6 +71,14 @@ def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
         fingerprint=_fingerprint(run, snapshot),
     )
     text, problems = snapshot.reading()
+    exam = Exam(snapshot)
+    problems += exam.problems
+    if exam.cases:
+        row.case_count, row.digest = len(exam.cases), snapshot.digests.key
+        stored = run.lifts.get(row.digest)
+        row.performance = stored.lift.score if stored else None
+        if any(sitting.is_free for sitting in exam.sittings(snapshot)):
+            row.grading = Grading.DUE
     if text is not None:
         assessment = assess(text, run.rubric)
         row.name = " ".join(assessment.name.split())[:100] or row.name

@@ -1,0 +1,106 @@
+"""`gate --base`. It reads the repository itself, since a checkout in CI is often on no branch."""
+
+from argparse import Namespace
+
+from skillreview.actions.repositories import register
+from skillreview.commands import grading
+from skillreview.commands.gate_output import Line, Verdict
+from skillreview.formats import layout
+from skillreview.library import crossings
+from skillreview.library.history import Edit, HistoryReader
+from skillreview.library.snapshot import Revision
+from skillreview.messages import BadInput, say
+from skillreview.method import gate
+from skillreview.models import Repository
+from skillreview.reports.case_work import Order
+from skillreview.reports.comparison import Comparison
+from skillreview.vcs.mirror import Mirror
+from skillreview.vcs.objects import Objects
+
+
+def against_base(options: Namespace) -> Verdict:
+    repository = register(options.repo, for_review=False)
+    source = repository.user_repository
+    store, head = Mirror(source.git_folder), source.commit_of("HEAD")
+    if (base := store.merge_base(source.commit_of(options.base), head)) is None:
+        raise BadInput(
+            say(
+                "%(base)s and HEAD share no commit here. In a shallow clone, fetch the "
+                "whole history.",
+                base=options.base,
+            )
+        )
+    grading.allow_scripts(repository, options)
+    with store.objects() as objects:
+        edits, notes = _edits(repository, store, objects, base, head)
+        before, after = Revision(objects, base), Revision(objects, head)
+        compared = {
+            edit: Comparison(repository, before.skill(edit.folder_before), after.skill(edit.folder))
+            for edit in edits
+        }
+        for problem in (p for each in compared.values() for p in each.candidate.problems):
+            raise BadInput(
+                say(
+                    "%(file)s cannot be used. %(cause)s",
+                    file=problem.place,
+                    cause=str(problem.message),
+                )
+            )
+        jobs = [
+            grading.Job(
+                Order(head, edit.folder, base, edit.folder_before, in_mirror=False), each.pairs
+            )
+            for edit, each in compared.items()
+        ]
+        failure = grading.carry_out(repository, jobs, with_model=options.with_model)
+        lines = []
+        for edit, each in compared.items():
+            lines += _lines(edit.folder, each, options)
+            crossed = crossings.crossed(
+                each.base, each.candidate.skill, edit.added + edit.removed, []
+            )
+            notes += [f"{edit.folder} crosses a red line. {line.message}" for line in crossed]
+            notes += [
+                f"{p.place} could not be read on the base, so its cases were not run."
+                for p in each.base.problems
+            ]
+            notes += [f"{edit.folder} has no cases."] * (not each.rows)
+    notes += [f"No skill differs between {options.base} and HEAD, as committed."] * (
+        not edits and not notes
+    )
+    return Verdict(lines, notes, str(failure or ""))
+
+
+def _edits(
+    repository: Repository, store: Mirror, objects: Objects, base: str, head: str
+) -> tuple[list[Edit], list[str]]:
+    old, new = (
+        {layout.split(path)[0] for path in store.files(id) if layout.is_skill_file(path)}
+        for id in (base, head)
+    )
+    edits = HistoryReader(store, objects, old | new).edits(base, head, store.compare(base, head))
+    old -= {edit.folder_before for edit in edits} - new
+    new -= {edit.folder for edit in edits} - old
+    notes = [f"{folder} is gone from there, so it was not graded." for folder in sorted(old - new)]
+    notes += [
+        f"{folder} is new there, so it has no base to be compared with."
+        for folder in sorted(new - old)
+    ]
+    return [
+        edit for edit in edits if not layout.is_excluded(edit.folder, repository.excludes)
+    ], notes
+
+
+def _lines(folder: str, comparison: Comparison, options: Namespace) -> list[Line]:
+    lines = []
+    for result, _, after in comparison.rows:
+        about = [
+            f"It was {result.before} before." if result.before not in (None, result.after) else "",
+            "By the change's own case or checker." if result.is_own else "",
+            str(after.cause(comparison.repository) or ""),
+            "Same output on both sides." if result.is_same_output and after.repeats else "",
+        ]
+        word = result.change if result.change in ("fixed", "flaky") else result.after
+        blocks = bool(gate.blocking([result], options.risk))
+        lines.append(Line(folder, result.id, word, blocks, " ".join(filter(None, about))))
+    return lines

@@ -1,0 +1,130 @@
+"""The gate's verdict: for a terminal, as JSON, as JUnit XML, and in Markdown."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from skillreview.messages import BadInput, say
+
+MOST_LISTED = 200
+_PASSES = ("pass", "fixed")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Line(NamedTuple):
+    skill: str
+    id: str
+    result: str
+    blocks: bool
+    detail: str
+
+
+class Verdict(NamedTuple):
+    lines: list[Line]
+    notes: list[str]
+    error: str = ""
+
+    @property
+    def is_blocked(self) -> bool:
+        return any(line.blocks for line in self.lines)
+
+    @property
+    def headline(self) -> str:
+        if self.is_blocked:
+            return "The gate blocks"
+        if self.error:
+            return "The gate could not finish"
+        has_passed = any(line.result in _PASSES for line in self.lines)
+        return "The gate passes" if has_passed else "The gate does not block, but no case passed"
+
+    @property
+    def remarks(self) -> list[str]:
+        counts = Counter(line.result for line in self.lines)
+        summary = ", ".join(f"{count} {result}" for result, count in counts.most_common())
+        return [f"Cases: {summary or 'none'}.", *self.notes, *filter(None, [self.error])]
+
+    @property
+    def notable(self) -> list[Line]:
+        lines = (line for line in self.lines if line.result != "pass")
+        return sorted(lines, key=lambda line: (not line.blocks, line.result != "fixed"))
+
+
+def as_json(verdict: Verdict) -> dict[str, object]:
+    blocking = [line for line in verdict.lines if line.blocks]
+    return {
+        "blocked": bool(blocking),
+        "failing": [line.id for line in blocking if line.result != "dry run"],
+        "dry_runs": [line.id for line in blocking if line.result == "dry run"],
+        "counts": Counter(line.result for line in verdict.lines),
+        "cases": [line._asdict() for line in verdict.notable],
+        "notes": verdict.notes,
+    } | ({"error": verdict.error} if verdict.error else {})
+
+
+def as_text(verdict: Verdict) -> str:
+    lines = [
+        f"{'BLOCKS' * line.blocks:<7}{line.result:<8} "
+        + " ".join(f"{line.skill} {line.id}: {line.detail}".split())
+        for line in verdict.notable[:MOST_LISTED]
+    ]
+    return "\n".join([*lines, *_more(verdict), *verdict.remarks, f"{verdict.headline}."])
+
+
+def markdown(verdict: Verdict) -> str:
+    rows = [
+        f"| {'**Blocks**' * line.blocks} | {line.result} | {_code(line.skill)} | "
+        f"{_code(line.id)} | {_code(line.detail[:300])} |"
+        for line in verdict.notable[:MOST_LISTED]
+    ]
+    table = ["| Gate | Result | Skill | Case | Detail |", "|---|---|---|---|---|", *rows]
+    summary, *notes = verdict.remarks
+    blocks = [f"## {verdict.headline}", summary, "\n".join(table if rows else []), *_more(verdict)]
+    return (
+        "\n\n".join(filter(None, [*blocks, "\n".join(f"- {_code(note)}" for note in notes)])) + "\n"
+    )
+
+
+def junit(verdict: Verdict) -> str:
+    """Only what blocks is a failure. Whatever else did not pass is skipped, and never a pass."""
+    failures = sum(line.blocks for line in verdict.lines)
+    skipped = sum(not line.blocks and line.result not in _PASSES for line in verdict.lines)
+    counts = {"tests": len(verdict.lines), "failures": failures, "skipped": skipped, "errors": 0}
+    root = Element("testsuites", {key: str(count) for key, count in counts.items()})
+    suite = SubElement(root, "testsuite", root.attrib, name="skillreview gate")
+    for line in verdict.lines:
+        case = SubElement(suite, "testcase", classname=line.skill or "evals", name=line.id)
+        if line.blocks or line.result not in _PASSES:
+            SubElement(
+                case,
+                "failure" if line.blocks else "skipped",
+                message=f"{line.result}. {line.detail}",
+            )
+    text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", errors="replace")
+    except OSError as error:
+        raise BadInput(
+            say(
+                "%(file)s could not be written: %(cause)s.",
+                file=str(path),
+                cause=error.strerror or "",
+            )
+        ) from None
+
+
+def _more(verdict: Verdict) -> list[str]:
+    more = len(verdict.notable) - MOST_LISTED
+    return [f"And {more} more."] * (more > 0)
+
+
+def _code(text: str) -> str:
+    """In a code span, a repository's text makes no link, image, mention or table cell."""
+    text = " ".join(text.replace("`", "'").replace("|", "¦").split())
+    return f"`{text}`" if text else ""

@@ -1,0 +1,103 @@
+"""JSON files, read whole and edited in place: an edit leaves every other byte as it is."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from skillreview.formats.text import BOM, line_end
+from skillreview.messages import Unreadable, say
+
+Path = Sequence[str | int]
+
+_SEPARATORS = re.compile(r"[\ufeff\s,:]*")
+_INDENT = re.compile(r"[ \t]*")
+_FIRST_INDENT = re.compile(r"\n([ \t]+)\S")
+_DECODER = json.JSONDecoder()
+
+
+class _Child(NamedTuple):
+    key: str | int
+    start: int
+    colon: str  # with its spaces; empty in an array
+    value_start: int
+    end: int
+
+
+def read(text: str) -> Any:
+    """A file with nothing in it counts as an empty object."""
+    try:
+        return json.loads(text.removeprefix(BOM).rstrip() or "{}")
+    except json.JSONDecodeError as error:
+        message = say("It is not valid JSON: %(cause)s.", cause=error.msg)
+        raise Unreadable(message, error.lineno) from None
+    except (RecursionError, ValueError):
+        raise Unreadable(say("Its JSON is nested too deeply, or has too long a number.")) from None
+
+
+def read_object(text: str) -> dict[str, Any]:
+    if not isinstance(data := read(text), dict):
+        raise Unreadable(say("It must hold a JSON object, in braces."), 1)
+    return data
+
+
+def anew(text: str, value: object) -> str:
+    """A whole file, with the BOM and line ends of the one that it replaces."""
+    body = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    return BOM * text.startswith(BOM) + body.replace("\n", line_end(text))
+
+
+def put(text: str, path: Path, value: object) -> str:
+    """Sets a key or an item. A new key, or an index past the end, goes last."""
+    start = _skip(text, 0)
+    for key in path[:-1]:
+        start = _children(text, start)[key].value_start
+    children, key = _children(text, start), path[-1]
+    found = _FIRST_INDENT.search(text)
+    unit = found[1] if found else None
+    if not children:
+        whole = [value] if text[start] == "[" else {key: value}
+        margin = _INDENT.match(text, text.rfind("\n", 0, start) + 1)
+        written = _written(text, whole, unit, margin[0] if margin else "")
+        return text[:start] + written + text[_skip(text, start + 1) + 1 :]
+    first = min(children.values(), key=lambda child: child.start)
+    lead = text[start + 1 : first.start]
+    indent = lead.rpartition("\n")[2] if "\n" in lead else None
+    # A list with each item on one line goes on that way.
+    is_one_line = indent is None or (
+        text[start] == "[" and "\n" not in text[first.start : first.end]
+    )
+    written = _written(text, value, None if is_one_line else unit or "", indent or "")
+    if child := children.get(key):
+        return text[: child.value_start] + written + text[child.end :]
+    if indent is None:
+        gap = "" if first.colon and not first.colon.endswith(" ") else " "
+    else:
+        gap = line_end(text) + indent
+    name = json.dumps(key, ensure_ascii=False) + first.colon if first.colon else ""
+    end = max(child.end for child in children.values())
+    return f"{text[:end]},{gap}{name}{written}{text[end:]}"
+
+
+def _written(text: str, value: object, unit: str | None, margin: str) -> str:
+    return json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", line_end(text) + margin)
+
+
+def _children(text: str, opening: int) -> dict[str | int, _Child]:
+    """Of a repeated key, the last counts, as it does for JSON readers."""
+    found: dict[str | int, _Child] = {}
+    start = _skip(text, opening + 1)
+    while text[start] not in "]}":
+        key, key_end = (
+            _DECODER.raw_decode(text, start) if text[opening] == "{" else (len(found), start)
+        )
+        value_start = _skip(text, key_end)
+        end = _DECODER.raw_decode(text, value_start)[1]
+        found[key] = _Child(key, start, text[key_end:value_start], value_start, end)
+        start = _skip(text, end)
+    return found
+
+
+def _skip(text: str, offset: int) -> int:
+    match = _SEPARATORS.match(text, offset)
+    return match.end() if match else offset

@@ -1,0 +1,37 @@
+"""What every keep must get past, however it was asked for."""
+
+from skillreview.actions.rounds import check_reason
+from skillreview.formats.record import Acknowledgement
+from skillreview.jobs.grading import grade_round
+from skillreview.messages import Refused, say
+from skillreview.models import Landing, Round
+from skillreview.reports.comparison import EVERYTHING, concerns_of
+from skillreview.vcs.objects import Objects
+
+
+class Blocked(Refused):
+    pass
+
+
+class NeedsAcknowledgement(Refused):
+    pass
+
+
+def clear(objects: Objects, round: Round, landing: Landing) -> list[Acknowledgement]:
+    """Runs the free cases first. Returns what the reviewer acknowledged, for the record."""
+    if (comparison := grade_round(objects, round, again=True)) is None:
+        raise Refused(say("The round's commit is not in the repository, so it cannot be graded."))
+    if blocked := comparison.why_blocked:
+        raise Blocked(blocked)
+    concerns = concerns_of(round, comparison)
+    unseen = [c.message for token, c in concerns.items() if token not in landing.acknowledged]
+    if unseen and EVERYTHING not in landing.acknowledged:
+        raise NeedsAcknowledgement(
+            say(
+                "To keep round %(round)s, acknowledge each of these. %(concerns)s",
+                round=round.key,
+                concerns=" ".join(map(str, unseen)),
+            )
+        )
+    check_reason(round, "keep", landing.reason)
+    return [Acknowledgement(rule=c.rule, text=str(c.message)) for c in concerns.values()]

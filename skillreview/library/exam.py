@@ -1,0 +1,169 @@
+"""A skill's cases, and the putting of one of them to one version."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from skillreview.formats import cases, layout
+from skillreview.formats.cases import Case, Source
+from skillreview.formats.layout import FileClass
+from skillreview.formats.text import decode, printable
+from skillreview.library.snapshot import Snapshot, digest
+from skillreview.messages import Problem, Unreadable
+from skillreview.vcs.objects import Entry
+
+_read = lru_cache(maxsize=32)(cases.read)
+
+
+class Exam:
+    """The cases and checkers of one version. Any version can sit it."""
+
+    def __init__(self, skill: Snapshot) -> None:
+        self.skill = skill
+        self.files = layout.case_files(skill.own_files)
+        self.cases: dict[str, Case] = {}
+        self.problems: list[Problem] = []
+        self._laid_out: dict[Snapshot, tuple[dict[str, Entry], str]] = {}
+        for file in self.files:
+            try:
+                self._add(_read(decode(skill.read(file)), file))
+            except Unreadable as error:
+                self.problems.append(error.problem(printable(layout.join(skill.folder, file))))
+
+    def _add(self, found: list[Case]) -> None:
+        """A repeated id gets a suffix, and one that another file has gets its file's name."""
+        elsewhere, repeats = set(self.cases), {case.id: count(2) for case in found}
+        for case in found:
+            name = layout.split(case.file)[1].removesuffix(".json")
+            stem = id = f"{printable(name)}:{case.id}" if case.id in elsewhere else case.id
+            while id in self.cases:
+                id = f"{stem}#{next(repeats[case.id])}"
+            self.cases[id] = case if id == case.id else replace(case, id=id)
+
+    @cached_property
+    def checkers(self) -> set[str]:
+        return {path for case in self.cases.values() for path in case.checkers}
+
+    @cached_property
+    def fixtures(self) -> set[str]:
+        return {case.path for case in self.cases.values() if case.source == "fixture"}
+
+    def is_yardstick(self, path: str) -> bool:
+        """Also a checker or a fixture that is kept among the skill's own files."""
+        is_named = path in self.checkers or path in self.fixtures
+        return layout.classify(path) is FileClass.YARDSTICK or (
+            is_named and not layout.is_skill_file(path)
+        )
+
+    def sittings(self, version: Snapshot) -> list["Sitting"]:
+        return [Sitting(self, case, version, case.source) for case in self.cases.values()]
+
+    def lay_out(self, version: Snapshot) -> tuple[dict[str, Entry], str]:
+        """The folder that scripts see, with its digest: the version's work, and this yardstick."""
+        if version not in self._laid_out:
+            programs = {cases.program_of(c.command) for c in self.cases.values() if c.command}
+            work = self.fixtures | {p for p in programs if layout.classify(p) is FileClass.CONTENT}
+            files = {
+                path: entry
+                for owner, is_exam in ((version, False), (self.skill, True))
+                for path, entry in owner.reviewed_files.items()
+                if (self.is_yardstick(path) and path not in work) == is_exam
+            }
+            ids = {path: entry.id for path, entry in files.items() if path not in self.files}
+            ids[version.file_name or ""] = version.digests.content  # a release changes nothing
+            self._laid_out[version] = files, digest(json.dumps(ids, sort_keys=True))
+        return self._laid_out[version]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One case, put to one version."""
+
+    exam: Exam
+    case: Case
+    version: Snapshot
+    source: Source
+    with_skill: bool = True
+
+    @property
+    def is_free(self) -> bool:
+        return self.source not in ("model", "routing") or self.case.fault is not None
+
+    @property
+    def files(self) -> Mapping[str, Entry]:
+        return self.exam.lay_out(self.version)[0]
+
+    @cached_property
+    def output_key(self) -> str:
+        """The same for as long as the same output would do."""
+        case, version = self.case, self.version
+        if self.source in ("fixture", "target"):
+            return digest(self.source, case.path, _id(version, case.path))
+        if self.source == "command":
+            return digest(self.source, self.exam.lay_out(version)[1], case.prompt, *case.command)
+        if self.source == "routing":
+            return digest(self.source, case.prompt, *version.introduction)
+        inputs = (f"{path} {_id(self.exam.skill, path)}" for path in case.inputs)
+        return digest(self.source, case.prompt, version.digests.content * self.with_skill, *inputs)
+
+    @cached_property
+    def key(self) -> str:
+        """The same for as long as the objective checks would say the same, too."""
+        case = self.case
+        has_script = any(check.kind == "script" for check in case.checks)
+        checkers = [_id(self.exam.skill, path) for path in case.checkers]
+        folder = self.exam.lay_out(self.version)[1] if has_script else ""
+        return digest(self.output_key, json.dumps([case.checks, case.fault]), folder, *checkers)
+
+
+class Pair(NamedTuple):
+    """A case before and after a round. A new case has no before."""
+
+    before: Sitting | None
+    after: Sitting
+    is_own: bool = False
+
+
+def pairs(base: Exam, candidate: Exam) -> list[Pair]:
+    """By the base's cases and checkers, and where the round changed those, by its own as well."""
+    old = {sitting.case.id: sitting for sitting in base.sittings(base.skill)}
+    found = {s.case.id: Pair(old[s.case.id], s) for s in base.sittings(candidate.skill)}
+    by_text = {pair.after.case.digest: pair for pair in found.values()}
+    own = []
+    for sitting in candidate.sittings(candidate.skill):
+        if (same := by_text.get(sitting.case.digest)) is None:
+            own.append(Pair(None, sitting, is_own=True))
+        elif same.after.key != sitting.key:
+            own.append(Pair(same.before, sitting, is_own=True))
+    return [*found.values(), *own]
+
+
+def lift_pairs(exam: Exam) -> list[Pair]:
+    """Each prompt without the skill and with it, where no person or tool report is needed."""
+    return [
+        Pair(
+            Sitting(exam, case, exam.skill, "model", False),
+            Sitting(exam, case, exam.skill, "model"),
+        )
+        for case in exam.cases.values()
+        if case.source in ("model", "fixture")
+        and case.prompt.strip()
+        and (case.asks_model or not case.needs_opinion)
+        and not any(check.kind.endswith("tools") for check in case.checks)
+    ]
+
+
+def sittings_of(found: Iterable[Pair]) -> list[Sitting]:
+    return [sitting for pair in found for sitting in (pair.before, pair.after) if sitting]
+
+
+def opinion_key(case: Case, output_digest: str) -> str:
+    """A model's or a person's grade holds wherever the same case gets the same output."""
+    return digest(output_digest, case.prompt, case.context, json.dumps(case.expectations))
+
+
+def _id(skill: Snapshot, path: str) -> str:
+    return entry.id if (entry := skill.listing.get(path)) else ""

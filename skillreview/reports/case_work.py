@@ -1,0 +1,120 @@
+"""Which cases still need a model, and the tasks that would ask it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from skillreview.library import evidence
+from skillreview.library.exam import Exam, Pair, Sitting, lift_pairs, pairs, sittings_of
+from skillreview.library.snapshot import Revision
+from skillreview.method import gate
+from skillreview.models import ModelSettings, Purpose, Repository, Round, Skill, Task
+from skillreview.models.evals import PASTED
+from skillreview.reports.ledger import Graded, Ledger
+from skillreview.vcs.objects import Objects
+
+
+class Order(NamedTuple):
+    """Cases to run: on one version, on a base as well, or with and without the skill."""
+
+    commit: str
+    folder: str
+    base: str = ""
+    base_folder: str = ""
+    repeats: int = 1
+    lift: bool = False
+    in_mirror: bool = True  # a commit on no branch is only in the user's repository
+
+    def pairs(self, objects: Objects) -> list[Pair]:
+        exam = Exam(Revision(objects, self.commit).skill(self.folder))
+        if self.base:
+            return pairs(Exam(Revision(objects, self.base).skill(self.base_folder)), exam)
+        return lift_pairs(exam) if self.lift else [Pair(None, s) for s in exam.sittings(exam.skill)]
+
+
+class Work(NamedTuple):
+    pair: Pair
+    runs: int
+    grades: int
+    more_runs: int  # if the case breaks, and must be repeated
+    more_grades: int
+    size: int  # of a run's prompt, in bytes
+
+
+def for_round(round: Round, repeats: int = 1) -> Order:
+    return Order(round.commit, round.folder, round.base, round.folder_before, repeats)
+
+
+def runner_of(sitting: Sitting, settings: ModelSettings) -> str:
+    return sitting.source if sitting.is_free else settings.label(settings.runner)
+
+
+def needs_grade(graded: Graded, settings: ModelSettings) -> bool:
+    """A person's grade stands. Another model's is replaced."""
+    if not graded.case.asks_model or graded.by_person or graded.objective in ("fail", "error"):
+        return False
+    return graded.awaits_opinion or bool(
+        graded.by_model and graded.by_model.by != settings.label(settings.grader)
+    )
+
+
+def outstanding(
+    repository: Repository, settings: ModelSettings, order: Order, found: list[Pair]
+) -> list[Work]:
+    paid = [p for p in found if not p.after.is_free or p.after.case.asks_model]
+    ledger, work = Ledger(repository, sittings_of(paid)), []
+    for pair in paid:
+        repeats, (before, after) = order.repeats, ledger.runs(pair)
+        may_break = bool(order.base) and len({s.key for s in sittings_of([pair])}) > 1
+        if before and may_break and gate.change(before.standing, after.standing) == "unconfirmed":
+            repeats = max(repeats, gate.REPEATS)
+        runs, grades = _calls(repository, ledger, pair, settings, repeats)
+        most = _calls(repository, ledger, pair, settings, max(repeats, gate.REPEATS * may_break))
+        if runs or grades:
+            work.append(
+                Work(pair, runs, grades, most[0] - runs, most[1] - grades, _size(pair.after))
+            )
+    return work
+
+
+def tasks(
+    order: Order, work: Iterable[Work], skill: Skill | None, round: Round | None = None
+) -> list[Task]:
+    return [
+        Task(
+            purpose=Purpose.GRADE,
+            skill=skill,
+            round=round,
+            details={"order": order._asdict(), "case": id},
+        )
+        for id in dict.fromkeys(each.pair.after.case.id for each in work)
+    ]
+
+
+def _calls(
+    repository: Repository, ledger: Ledger, pair: Pair, settings: ModelSettings, repeats: int
+) -> tuple[int, int]:
+    runs = grades = 0
+    for sitting in {sitting.key: sitting for sitting in sittings_of([pair])}.values():
+        if sitting.source == "command" and not repository.runs_scripts:
+            continue
+        found = ledger.run_by(sitting, runner_of(sitting, settings)).repeats[:repeats]
+        if sitting.is_free and found and found[0].objective in ("fail", "error"):
+            continue
+        missing = repeats - sum(not graded.trial.error for graded in found)
+        runs += missing * (not sitting.is_free)
+        grades += missing * sitting.case.asks_model
+        grades += sum(
+            needs_grade(g, settings) for g in (*found, *ledger.run_by(sitting, PASTED).repeats)
+        )
+    return runs, grades
+
+
+def _size(sitting: Sitting) -> int:
+    skill, size = sitting.version, len(sitting.case.prompt.encode())
+    if sitting.source == "routing":
+        return size + len("".join(skill.introduction).encode())
+    return size + sum(
+        skill.objects.size(skill.listing[path].id)
+        for path in evidence.loaded_files(skill).values()
+        if skill.listing[path].is_file
+    )

@@ -1,0 +1,112 @@
+"""Two versions of a skill, case by case. The gate's verdict comes from here and nowhere else."""
+
+from collections import Counter
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from skillreview.formats import json_text, layout
+from skillreview.formats.record import CaseResult, Evals
+from skillreview.formats.text import decode
+from skillreview.library import crossings
+from skillreview.library.exam import Exam, Pair, pairs, sittings_of
+from skillreview.library.snapshot import Snapshot, digest
+from skillreview.messages import Message, Unreadable, say
+from skillreview.method import gate
+from skillreview.method.gate import Concern
+from skillreview.method.marks import Standing
+from skillreview.models import Repository, Round
+from skillreview.reports import review
+from skillreview.reports.ledger import Ledger, Run
+from skillreview.vcs.objects import Objects
+
+EVERYTHING = "*"  # acknowledges whatever needs it
+
+
+class Row(NamedTuple):
+    result: CaseResult
+    before: Run | None
+    after: Run
+
+
+class Comparison:
+    """Results are read on first use, so run the cases before that."""
+
+    def __init__(
+        self, repository: Repository, before: Snapshot, after: Snapshot, target: str = ""
+    ) -> None:
+        self.repository, self.target = repository, target
+        self.base, self.candidate = Exam(before), Exam(after)
+        self.pairs = pairs(self.base, self.candidate)
+        self.sittings = sittings_of(self.pairs)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Broken cases first, and then fixed ones."""
+        ledger = Ledger(self.repository, self.sittings)
+        rows = [self._row(pair, *ledger.runs(pair)) for pair in self.pairs]
+        return sorted(rows, key=lambda row: gate.rank(row.result))
+
+    @cached_property
+    def evals(self) -> Evals:
+        cases = [row.result for row in self.rows]
+        is_fixed = any(case.id == self.target and case.change == "fixed" for case in cases)
+        return Evals(
+            cases=cases,
+            counts=dict(Counter(case.change for case in cases)),
+            fixed_target=self.target if is_fixed else "",
+        )
+
+    @property
+    def why_blocked(self) -> Message | None:
+        return gate.why_blocked(self.evals.cases)
+
+    @property
+    def warning(self) -> Message | None:
+        return gate.warning(self.evals.cases)
+
+    def concerns(self, lines: int, dimensions: list[int | str]) -> list[Concern]:
+        """The red lines that it crosses, and then what the evals could not settle."""
+        found = crossings.crossed(self.base, self.candidate.skill, lines, dimensions)
+        for problem in self.base.problems or self.candidate.problems:
+            message = say("%(file)s cannot be read, so its cases were not run.", file=problem.place)
+            found.append(Concern("unreadable", message))
+        return found + gate.concerns(self.evals.cases)
+
+    def _row(self, pair: Pair, before: Run | None, after: Run) -> Row:
+        case = pair.after.case
+        old, new = before.standing if before else Standing(), after.standing
+        change = gate.change(old, new)
+        result = CaseResult(
+            id=case.id,
+            type=case.type,
+            risk=case.risk,
+            before=old.result if before else None,
+            after=new.result,
+            # A checker that the round itself changed cannot vouch for a fix.
+            change="passing" if pair.is_own and change == "fixed" else change,
+            runner=after.runner or (before.runner if before else ""),
+            is_own=pair.is_own,
+            is_same_output=pair.before is not None
+            and pair.before.output_key == pair.after.output_key,
+            waits_for_scripts=after.waits_for_scripts(self.repository),
+        )
+        return Row(result, before, after)
+
+
+def of_round(objects: Objects, round: Round) -> Comparison | None:
+    found = review.versions(objects, round)
+    return Comparison(round.repository, *found, _target(found.after)) if found else None
+
+
+def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
+    """By a token that changes with the wording, so that a tick covers only what was shown."""
+    concerns = comparison.concerns((round.added or 0) + (round.removed or 0), round.dimensions)
+    return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
+
+
+def _target(skill: Snapshot) -> str:
+    with suppress(Unreadable):
+        if name := skill.find(layout.HYPOTHESIS):
+            return str(json_text.read_object(decode(skill.read(name))).get("target_eval") or "")
+    return ""

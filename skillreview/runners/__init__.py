@@ -1,0 +1,1 @@
+"""Runs what a repository supplies, under limits: scripts, and patterns."""

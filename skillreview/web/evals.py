@@ -1,0 +1,258 @@
+"""The Evals tabs of a round and of a skill, and the buttons that run cases."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from skillreview import celery
+from skillreview.actions import asking, evals
+from skillreview.decisions.bookkeeping import version_of
+from skillreview.library.exam import Exam, Pair, lift_pairs
+from skillreview.library.snapshot import Revision
+from skillreview.messages import Refused, say
+from skillreview.method import gate
+from skillreview.models import (
+    Grading,
+    ModelSettings,
+    Purpose,
+    Repository,
+    Round,
+    Skill,
+    State,
+    Task,
+)
+from skillreview.reports import case_work, estimates, review, standings
+from skillreview.reports.case_work import Order
+from skillreview.reports.comparison import concerns_of, of_round
+from skillreview.reports.ledger import Ledger, Run
+from skillreview.reports.plans import released
+from skillreview.runners import sandbox
+from skillreview.vcs.objects import Objects
+from skillreview.web.pages import get_round, go, in_repository, page_of
+
+MOST_ROWS = 200
+
+
+class Scope(NamedTuple):
+    """Whose cases a request is about: a round's, or else those of the skill today."""
+
+    skill: Skill
+    round: Round | None
+
+    @classmethod
+    def of(cls, request: HttpRequest, repository: Repository, skill_id: int) -> "Scope":
+        key = request.GET.get("round")
+        round = get_round(repository, key) if key else None
+        return cls(
+            round.skill if round else get_object_or_404(repository.skills, pk=skill_id), round
+        )
+
+    @property
+    def order(self) -> Order:
+        return (
+            case_work.for_round(self.round)
+            if self.round
+            else Order(self.skill.repository.tip, self.skill.path)
+        )
+
+    def pairs(self, objects: Objects) -> list[Pair]:
+        if self.round and review.versions(objects, self.round) is None:
+            raise Refused(say("This round has no diff, so there is nothing to grade."))
+        return self.order.pairs(objects)
+
+    @property
+    def url(self) -> str:
+        slug = self.skill.repository.slug
+        if self.round:
+            return reverse("round", args=[slug, self.round.key]) + "#evals"
+        return reverse("skill", args=[slug, self.skill.pk]) + "?tab=evals#details"
+
+    @property
+    def cases_url(self) -> str:
+        return reverse("case", args=[self.skill.repository.slug, self.skill.pk])
+
+    @property
+    def query(self) -> str:
+        return f"round={self.round.key}" if self.round else ""
+
+    @property
+    def tasks(self) -> QuerySet[Task]:
+        return self.skill.tasks.filter(purpose=Purpose.GRADE, round=self.round)
+
+    @property
+    def is_busy(self) -> bool:
+        is_due = (self.round or self.skill).grading != Grading.DONE
+        return is_due or self.tasks.filter(status=Task.Status.PENDING).exists()
+
+
+def for_round(objects: Objects, round: Round) -> dict[str, Any]:
+    if (comparison := of_round(objects, round)) is None:
+        return {}
+    repository, record = round.repository, round.stored_record
+    recorded = (
+        record.decisions[0].evals
+        if record and record.decisions and round.state != State.REVIEW
+        else None
+    )
+    shown = recorded or comparison.evals
+    context: dict[str, Any] = {
+        "evals": shown,
+        "case_rows": [
+            (
+                result,
+                comparison.candidate.cases.get(result.id)
+                if result.is_own
+                else comparison.base.cases.get(result.id),
+            )
+            for result in shown.cases[:MOST_ROWS]
+        ],
+        "case_count": sum(shown.counts.values()),
+        "is_recorded": recorded is not None,
+        "case_problems": comparison.base.problems or comparison.candidate.problems,
+        "scope": Scope(round.skill, round),
+        "same_outputs": sum(c.is_same_output and c.runner == "fixture" for c in shown.cases),
+    }
+    if round.state == State.REVIEW:
+        exam = Exam(
+            released(
+                Revision(objects, repository.branches.get(round.branch, repository.tip)), round
+            )
+        )
+        context |= {
+            "concerns": concerns_of(round, comparison),
+            "why_blocked": comparison.why_blocked,
+            "gate_warning": comparison.warning,
+            "maturity": standings.suggested_maturity(exam.skill, standings.runs(repository, exam)),
+        }
+    if comparison.rows and not recorded:
+        runs = [run for row in comparison.rows for run in (row.before, row.after) if run]
+        context |= _controls(context["scope"], comparison.pairs, runs)
+    return context
+
+
+def for_skill(request: HttpRequest, objects: Objects, skill: Skill) -> dict[str, Any]:
+    repository, scope = skill.repository, Scope(skill, None)
+    today, *earlier = columns = standings.columns(objects, skill)
+    exam = Exam(today.skill)
+    runs = standings.runs(repository, exam)
+    page = page_of(
+        request,
+        sorted(
+            runs, key=lambda run: ("fail", "error", "pending", "pass").index(run.standing.result)
+        ),
+    )
+    listed = {run.sitting.case.id for run in page}
+    older = [
+        {
+            s.case.id: s
+            for s in standings.earlier_sittings(exam, column.skill)
+            if s.case.id in listed
+        }
+        for column in earlier
+    ]
+    ledger = Ledger(repository, (sitting for column in older for sitting in column.values()))
+    context = {
+        "scope": scope,
+        "columns": [(column.round, version_of(column.skill) or "") for column in columns],
+        "page": page,
+        "matrix": [
+            (
+                run,
+                run.cause(repository),
+                [
+                    ledger.run(s) if (s := column.get(run.sitting.case.id)) else None
+                    for column in older
+                ],
+            )
+            for run in page
+        ],
+        "counts": Counter(run.standing.result for run in runs).most_common(),
+        "case_problems": exam.problems,
+        "maturity": standings.suggested_maturity(exam.skill, runs),
+        "lift": standings.lift(repository, exam),
+        "lift_estimate": _estimate(repository, scope.order._replace(lift=True), lift_pairs(exam)),
+        "repeat_estimate": _estimate(
+            repository,
+            scope.order._replace(repeats=gate.REPEATS),
+            [Pair(None, run.sitting) for run in runs],
+        ),
+    }
+    return context | _controls(scope, [Pair(None, run.sitting) for run in runs], runs)
+
+
+def _estimate(repository: Repository, order: Order, pairs: list[Pair]) -> estimates.Estimate:
+    settings = ModelSettings.load()
+    return estimates.for_cases(settings, case_work.outstanding(repository, settings, order, pairs))
+
+
+def _controls(scope: Scope, pairs: list[Pair], runs: list[Run]) -> dict[str, Any]:
+    repository = scope.skill.repository
+    last = scope.tasks.last()
+    failed = (
+        scope.tasks.filter(batch=last.batch, status=Task.Status.FAILED).last() if last else None
+    )
+    needs_leave = any(run.sitting.case.runs_scripts for run in runs) and not repository.runs_scripts
+    return {
+        "is_grading": scope.is_busy,
+        "is_asking": scope.tasks.filter(status=Task.Status.PENDING).exists(),
+        "grading_failure": failed.failure if failed else None,
+        "case_estimate": _estimate(repository, scope.order, pairs),
+        "model_settings": ModelSettings.load(),
+        "has_free_cases": any(run.sitting.is_free or run.repeats for run in runs),
+        "to_grade": len(
+            {
+                (g.case.digest, g.trial.output_digest)
+                for run in runs
+                for g in run.repeats
+                if g.awaits_opinion
+            }
+        ),
+        "needs_leave": needs_leave,
+        "no_sandbox": needs_leave and sandbox.missing(),
+    }
+
+
+@require_POST
+@in_repository()
+def run(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
+    scope, action = Scope.of(request, repository, skill_id), request.POST.get("action")
+    if action == "cancel":
+        asking.cancel(repository, scope.tasks)
+        return go(request, scope.url)
+    if action in ("model", "lift", "repeat"):
+        order = scope.order._replace(
+            lift=action == "lift", repeats=gate.REPEATS if action == "repeat" else 1
+        )
+        with repository.mirror.objects() as objects:
+            scope.pairs(objects)
+            work = case_work.outstanding(
+                repository, ModelSettings.load(), order, order.pairs(objects)
+            )
+        asking.grade(repository, case_work.tasks(order, work, *scope))
+        celery.request("ask")
+    evals.run_free_cases(scope.round or scope.skill)
+    celery.request("grade", repository.pk)
+    return go(request, scope.url)
+
+
+@require_POST
+@in_repository()
+def scripts(request: HttpRequest, repository: Repository) -> HttpResponse:
+    evals.set_scripts(repository, request.POST.get("scripts", ""))
+    celery.request("grade", repository.pk)
+    back = request.POST.get("back", "")
+    if not url_has_allowed_host_and_scheme(back, None):
+        back = reverse("settings", args=[repository.slug])
+    notice = (
+        _("This repository's scripts may run.")
+        if repository.runs_scripts
+        else _("This repository's scripts will not run.")
+    )
+    return go(request, back, notice)
