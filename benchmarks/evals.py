@@ -19,6 +19,8 @@ LOG_ROWS = 100_000
 
 def measure(repository: Path, scratch: Path) -> None:
     skill = min(repository.rglob("SKILL.md")).parent
+    for other in skill.glob("test-prompts.json"):
+        other.unlink()
     home = scratch / "evals-home"
     grade = [*SKILLREVIEW, "grade", str(repository), str(skill), "--allow-scripts", "--json"]
 
@@ -71,9 +73,18 @@ def _gate(log: Path, home: Path) -> None:
         for number in range(LOG_ROWS):
             day = f"2026-{number % 12 + 1}-{number % 28 + 1} {number % 24}:{number % 59:02}"
             result = "no" if number % 97 == 0 else "yes"
-            file.write(
-                f"{day}\tskill-{number % 5000}\t1.0.0\tcase-{number}\tregression\t{result}\trule\t第 {number} 次运行\tauto\n"
+            cells = (
+                day,
+                f"skill-{number % 5000}",
+                "1.0.0",
+                f"case-{number}",
+                "regression",
+                result,
+                "rule",
+                f"第 {number} 次运行",
+                "auto",
             )
+            file.write("\t".join(cells) + "\n")
     start = time.perf_counter()
     command = [*SKILLREVIEW, "gate", "--results", str(log), "--json"]
     process = subprocess.Popen(command, env=environment(home), stdout=subprocess.DEVNULL)

@@ -188,7 +188,7 @@ def _named_cells(header: list[str], cells: list[str], line: int) -> Cells:
     if len(cells) < len(header) or any(cells[len(header) :]):
         raise Unreadable(
             say(
-                "The row has %(found)s cells and the header has %(expected)s, so it was skipped.",
+                "The row has %(found)s cells and the header has %(expected)s.",
                 found=len(cells),
                 expected=len(header),
             ),

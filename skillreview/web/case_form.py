@@ -48,7 +48,7 @@ class CaseForm(forms.Form):
         label=gettext_lazy("Type"),
         required=False,
         choices=[
-            ("regression", gettext_lazy("Regression: it must go on working")),
+            ("regression", gettext_lazy("Regression: must hold")),
             ("capability", gettext_lazy("Capability: a goal")),
         ],
     )
