@@ -1,6 +1,7 @@
 """The command line. `skillreview` and `manage.py` both start here."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -36,6 +37,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> None:
+    # Our work makes many objects and few cycles, and the default would go over them repeatedly.
+    gc.set_threshold(50_000)
     arguments = sys.argv[1:]
     os.environ["DJANGO_SETTINGS_MODULE"] = "skillreview.settings"
     if arguments and arguments[0] in DJANGO_COMMANDS:

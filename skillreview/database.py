@@ -1,5 +1,3 @@
-import gc
-
 import django
 from django.conf import settings
 from django.db import connection
@@ -9,8 +7,6 @@ from filelock import FileLock
 
 def start_django() -> None:
     """Also creates or migrates the database, if it needs that."""
-    # A sync makes many objects and few cycles, and the default would go over them again and again.
-    gc.set_threshold(50_000)
     django.setup()
     with FileLock(settings.DATA_FOLDER / "locks" / "migrate.lock"):
         executor = MigrationExecutor(connection)

@@ -49,7 +49,7 @@ class Kind(StrEnum):
     EVAL = "eval"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # frozen ones take three times as long to make
 class Row:
     line: int
     kind: Kind
