@@ -35,6 +35,19 @@ class Server:
         with self.browser.open(urljoin(self.root, path), data) as page:
             return str(page.read().decode())
 
+    def time(
+        self, label: str, path: Callable[[], str], form: Mapping[str, object] | None = None
+    ) -> None:
+        times = []
+        for _ in range(REQUESTS):
+            start = time.perf_counter()
+            self.fetch(path(), form)
+            times.append(1000 * (time.perf_counter() - start))
+        report(
+            label,
+            f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms",
+        )
+
     def column(self, query: str) -> list[Any]:
         with closing(sqlite3.connect(self.home / "skillreview.sqlite3")) as database:
             return [row[0] for row in database.execute(query)]
@@ -160,15 +173,7 @@ def _pages(server: Server) -> None:
         "Keep together": lambda: f"skills/{choose(skills)}/release/",
     }
     for name, path in pages.items():
-        times = []
-        for _ in range(REQUESTS):
-            start = time.perf_counter()
-            server.fetch(path())
-            times.append(1000 * (time.perf_counter() - start))
-        report(
-            f"Page: {name}",
-            f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms",
-        )
+        server.time(f"Page: {name}", path)
     for name in ("Review", "Skill"):
         scripts = re.findall(r'<script src="([^"]+)"', server.fetch(pages[name]()))
         size = sum(len(gzip.compress(server.fetch(script).encode())) for script in scripts)

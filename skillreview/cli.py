@@ -23,6 +23,8 @@ COMMANDS = {
     "judge": "Have a panel of model judges vote on a round",
     "score": "Have a model score skills",
     "grade": "Run skills' evals, or a round's before and after",
+    "triage": "Rank the issues",
+    "issue": "Log an issue",
     "gate": "Fail when a high-risk case is broken, for CI",
 }
 WITHOUT_DATABASE = {"scan", "gate"}

@@ -18,6 +18,7 @@ const actions = {
       tab.setAttribute("aria-pressed", tab === button);
       document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== button;
     }
+    button.parentNode.scrollLeft = button.offsetLeft - 80;
   },
   openTab: ({ dataset }) => document.querySelector(`[aria-controls="${dataset.tab}"]`)?.click(),
 
@@ -40,6 +41,7 @@ const actions = {
 document.documentElement.dataset.layout = localStorage.layout ?? "split";
 
 document.addEventListener("DOMContentLoaded", () => {
+  for (const tab of all(".tabs > [aria-current]")) tab.parentNode.scrollLeft = tab.offsetLeft - 80;
   if (location.hash === "#evals") actions.openTab({ dataset: { tab: "evals" } });
 });
 
@@ -53,7 +55,7 @@ document.addEventListener("click", (event) => {
 
 function moveThroughList(step) {
   const items = all("[data-item]");
-  const row = document.activeElement.closest(".item, tr");
+  const row = document.activeElement.closest(".item, .ticket, tr");
   const index = items.findIndex((item) => row?.contains(item));
   items[index < 0 ? 0 : index + step]?.focus();
 }
@@ -71,7 +73,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") event.target.blur();
     return;
   }
-  if (document.querySelector("dialog[open]")) return;
+  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
   const control = all("[data-key]").find((one) => one.dataset.key === event.key && isShown(one));
   if (control) {
     // A held key must not decide the next round as well.
@@ -81,7 +83,7 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "c") {
     if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
-    document.activeElement.closest(".item")?.querySelector("[type=checkbox]")?.click();
+    document.activeElement.closest(".item, .ticket")?.querySelector("[type=checkbox]")?.click();
   } else {
     return;
   }
@@ -128,8 +130,23 @@ document.addEventListener("landed", () => {
 });
 
 document.addEventListener("htmx:load", ({ target }) => {
+  if (target.dataset.forget) localStorage.removeItem(`draft:${target.dataset.forget}`);
   recall(target);
   if (target.matches("[data-needs-reason]")) document.querySelector("[name=reason]")?.focus();
+});
+
+// Once the server has a draft, the browser's copy could only go out of date.
+document.addEventListener("saved", () => {
+  const sent = lastSent.get(document.querySelector("[data-autosave]")) ?? [];
+  for (const [key, value] of sent) if (localStorage.getItem(key) === value) localStorage.removeItem(key);
+});
+
+const lastSent = new WeakMap();
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const form = event.target.closest("[data-autosave]");
+  // A late save would bring back the draft that is being submitted.
+  if (event.target.id === "outlook" && form.querySelector("#outcome [role=status]")) event.preventDefault();
+  if (form) lastSent.set(form, all("[data-remember]", form).map((field) => [memoryOf(field), field.value]));
 });
 
 // Lists follow the repository, but never under someone's hands.
@@ -138,7 +155,7 @@ let isOutdated = false;
 
 function refreshIfIdle() {
   const main = document.querySelector("main[data-live]");
-  if (!isOutdated || !main || main.querySelector(":focus, [name=round]:checked, .outcome > *")) return;
+  if (!isOutdated || !main || main.querySelector(":focus, [type=checkbox]:checked, .outcome > *, .dragged, [data-paged]")) return;
   isOutdated = false;
   htmx.ajax("GET", location.href, { source: main, target: main, select: "main", swap: "outerHTML" });
 }

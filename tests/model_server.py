@@ -69,6 +69,13 @@ def sensible(prompt):
         return graded(prompt)
     if prompt.startswith("You are an assistant with"):
         return {"explanation": "By its words.", "skill": int("dates" in part(prompt, "request"))}
+    if prompt.startswith("You turn an issue"):
+        return {
+            "prompt": "Convert 3/4/2026",
+            "contains": ["2026-04-03"],
+            "not_contains": [],
+            "expectations": [],
+        }
     if "You score" in prompt:
         return {
             name: {"explanation": f"On {name}.", "quote": "", "fix": "Do more.", "score": 6}

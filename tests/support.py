@@ -13,6 +13,7 @@ SKILL = f"{FOLDER}/SKILL.md"
 CHANGELOG = f"{FOLDER}/CHANGELOG.md"
 META = f"{FOLDER}/.skill-meta.json"
 EVALS = f"{FOLDER}/evals/evals.json"
+ISSUES = f"{FOLDER}/skill-issues.jsonl"
 LOG_HEADER = "timestamp commit skill old_score new_score status dimension note eval_mode"
 COMMAND = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 
@@ -25,6 +26,17 @@ def skill_text(name="dates", version="1.0.0"):
 
 def evals(*cases):
     return json.dumps({"skill_name": "dates", "evals": cases}, indent=2, ensure_ascii=False) + "\n"
+
+
+def issue(symptom, **more):
+    fields = {
+        "date": "2026-06-20",
+        "skill": "dates",
+        "symptom": symptom,
+        "severity": "medium",
+        "status": "open",
+    }
+    return json.dumps(fields | more, ensure_ascii=False) + "\n"
 
 
 def holds_step(number, **more):
@@ -142,6 +154,9 @@ class Repo:
 
     def json(self, path):
         return json.loads(self.read(path))
+
+    def issues(self, path=ISSUES):
+        return [json.loads(line) for line in self.read(path).splitlines()]
 
     def record(self, round):
         return self.json(f".skillreview/rounds/{round['id']}.json")

@@ -10,6 +10,7 @@ from skillreview.llm.prices import MODEL_ID
 from skillreview.messages import BadInput, Refused, say
 from skillreview.method.panel import MOST_JUDGES
 from skillreview.models import (
+    Issue,
     ModelScore,
     ModelSettings,
     Origin,
@@ -81,6 +82,16 @@ def grade(repository: Repository, wanted: Iterable[Task], *, command_batch: str 
         else list(_pending(repository, Purpose.GRADE).values_list("details", flat=True))
     )
     return _start(repository, [task for task in wanted if task.details not in busy], command_batch)
+
+
+@transaction.atomic
+def draft_case(issue: Issue) -> None:
+    settings, details = _ready(), {"issue": issue.pk}
+    if not _pending(issue.repository, Purpose.DRAFT).filter(details__issue=issue.pk).exists():
+        task = Task(
+            purpose=Purpose.DRAFT, skill=issue.skill, model=settings.grader, details=details
+        )
+        _start(issue.repository, [task], "")
 
 
 @transaction.atomic

@@ -5,13 +5,25 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from skillreview import limits
+from skillreview.actions.writes import request_write
 from skillreview.decisions.cases import CaseEdit
 from skillreview.formats import traces
 from skillreview.formats.cases import Case
+from skillreview.formats.text import as_text
 from skillreview.library.exam import Sitting, opinion_key
 from skillreview.messages import BadInput, Refused, say, verbatim
 from skillreview.method.marks import Mark
-from skillreview.models import Grading, Landing, Repository, Round, Scripts, Skill, State, Trial
+from skillreview.models import (
+    Grading,
+    Issue,
+    Landing,
+    Repository,
+    Round,
+    Scripts,
+    Skill,
+    State,
+    Trial,
+)
 from skillreview.models.evals import PASTED
 from skillreview.runners import sandbox
 
@@ -42,7 +54,7 @@ def grade_by_hand(skill: Skill, case: Case, trial: Trial, passes: bool, note: st
     """It is stored beside any model's grade, and counts in its place."""
     if trial.error or not case.needs_opinion:
         raise Refused(say("This output is not one for a person to grade."))
-    note = traces.clean(note).strip()[: limits.REASON_CHARACTERS]
+    note = as_text(note).strip()[: limits.REASON_CHARACTERS]
     mark = Mark(
         "human",
         say("A person's grade"),
@@ -73,18 +85,11 @@ def paste(skill: Skill, sitting: Sitting, text: str) -> None:
     skill.grade_soon()
 
 
-def save_case(repository: Repository, edit: CaseEdit) -> Landing:
-    return _write(repository, Landing.Kind.CASE, {"edit": edit._asdict()})
+def save_case(repository: Repository, edit: CaseEdit, issue: Issue | None = None) -> Landing:
+    return request_write(
+        repository, Landing.Kind.CASE, {"edit": edit._asdict(), "issue": issue and issue.pk}
+    )
 
 
 def append_results(repository: Repository, by_folder: Mapping[str, object]) -> Landing:
-    return _write(repository, Landing.Kind.RESULTS, by_folder)
-
-
-def _write(repository: Repository, kind: Landing.Kind, details: Mapping[str, object]) -> Landing:
-    return repository.landings.create(
-        kind=kind,
-        details=dict(details),
-        reviewer_name=repository.owner_name,
-        reviewer_email=repository.owner_email,
-    )
+    return request_write(repository, Landing.Kind.RESULTS, by_folder)

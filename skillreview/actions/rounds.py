@@ -8,10 +8,13 @@ from skillreview import limits
 from skillreview.actions.asking import cancel
 from skillreview.formats.meta import MATURITIES
 from skillreview.formats.record import Verdict
+from skillreview.formats.text import as_text
 from skillreview.formats.versions import Step
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Grading, Landing, Origin, Repository, Round, State
 from skillreview.models.round import Rounds
+
+MOST_COMMENTS = 50
 
 _CANNOT_DECIDE = {
     State.REVERTED: say(
@@ -44,17 +47,14 @@ def decide(
     answers: Mapping[str, str] = {},
     acknowledged: Sequence[str] = (),
     maturity: str = "",
+    lesson: str = "",
 ) -> Landing | None:
     """Asks for rounds of one skill to be decided together. None means that they already are.
 
     `seen_at` is when the reviewer last saw the rounds. A different decision since then is a rival,
     and wins: a revert that raced a keep must not undo it.
     """
-    reason = reason.replace("\r\n", "\n").replace("\0", "").strip()
-    if len(reason) > limits.REASON_CHARACTERS:
-        raise BadInput(
-            say("The reason is longer than %(limit)s characters.", limit=limits.REASON_CHARACTERS)
-        )
+    reason = _typed(reason, "reason")
     rounds = list(repository.rounds.filter(key__in=keys))
     if not rounds or len(rounds) != len(set(keys)):
         raise Refused(say("A round is no longer there. Reload the page."))
@@ -83,7 +83,12 @@ def decide(
         step=step,
         answers=dict(answers),
         acknowledged=list(acknowledged),
-        details={"maturity": maturity} if verdict == "keep" and maturity in MATURITIES else {},
+        details={
+            "maturity": maturity * (maturity in MATURITIES),
+            "lesson": _typed(lesson, "lesson"),
+        }
+        if verdict == "keep"
+        else {},
     )
     landing.rounds.set(undecided)
     cancel(repository, repository.tasks.filter(round__landings=landing))
@@ -128,6 +133,30 @@ def check_reason(round: Round, verdict: Verdict, reason: str) -> None:
                 advice=round.advice,
             )
         )
+
+
+def comment(round: Round, text: str) -> None:
+    """It goes into the record with the next decision."""
+    if not (text := _typed(text, "comment")):
+        raise BadInput(say("Write the comment first."))
+    if round.comments.count() >= MOST_COMMENTS:
+        raise Refused(say("A round takes at most %(limit)s comments.", limit=MOST_COMMENTS))
+    last = round.comments.last()
+    if last is None or last.text != text:
+        round.comments.create(author=round.repository.owner_name, text=text)
+
+
+def _typed(text: str, name: str) -> str:
+    text = as_text(text).replace("\r\n", "\n").strip()
+    if len(text) > limits.REASON_CHARACTERS:
+        raise BadInput(
+            say(
+                "The %(name)s is longer than %(limit)s characters.",
+                name=name,
+                limit=limits.REASON_CHARACTERS,
+            )
+        )
+    return text
 
 
 @transaction.atomic

@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="TEXT",
         help="goes into the changelog and the record",
     )
-    parser.set_defaults(step="patch", with_later=False, acknowledge=False, maturity="")
+    parser.set_defaults(step="patch", with_later=False, acknowledge=False, maturity="", lesson="")
 
 
 def run(options: Namespace, verdict: Verdict) -> int:
@@ -45,6 +45,7 @@ def run(options: Namespace, verdict: Verdict) -> int:
             step=options.step,
             acknowledged=[EVERYTHING] * options.acknowledge,
             maturity=options.maturity,
+            lesson=options.lesson,
         )
     except NeedsReason as refusal:
         raise with_hint(refusal.message, type(refusal).__name__) from None

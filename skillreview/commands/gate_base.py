@@ -68,7 +68,12 @@ def against_base(options: Namespace) -> Verdict:
     notes += [f"No skill differs between {options.base} and HEAD, as committed."] * (
         not edits and not notes
     )
-    return Verdict(lines, notes, str(failure or ""))
+    errors = (
+        f"{line.skill}, case {line.id}: {line.detail}"
+        for line in lines
+        if line.result == "error" and not line.blocks
+    )
+    return Verdict(lines, notes, str(failure or next(errors, "")))
 
 
 def _edits(

@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--acknowledge", action="store_true", help="accept all that needs acknowledging"
     )
+    parser.add_argument("--lesson", default="", metavar="TEXT", help="a line for LEARNINGS.md")
     parser.add_argument("--maturity", choices=MATURITIES, help="set the skill's maturity as well")
 
 

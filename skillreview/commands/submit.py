@@ -6,6 +6,7 @@ from skillreview.commands.setup import open_repository
 from skillreview.formats import log_cells
 from skillreview.formats.text import printable
 from skillreview.jobs.submit import submit
+from skillreview.messages import BadInput, say
 from skillreview.reports.lookup import find_skill
 
 
@@ -32,6 +33,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="D",
         help="1 to 9, or one of: " + ", ".join(log_cells.DIMENSION_WORDS),
     )
+    parser.add_argument(
+        "--target-eval",
+        default="",
+        type=printable,
+        metavar="ID",
+        help="the case that it should fix",
+    )
+    parser.add_argument(
+        "--issue", default="", type=printable, metavar="ID", help="the issue that it should fix"
+    )
 
 
 def _dimensions(text: str) -> list[log_cells.Dimension]:
@@ -45,9 +56,14 @@ def _dimensions(text: str) -> list[log_cells.Dimension]:
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
     skill = find_skill(repository, options.skill)
-    round = submit(
-        repository, skill, options.source.expanduser(), options.problem, options.dimension
-    )
+    if options.issue and not skill.issues.filter(key=options.issue).exists():
+        raise BadInput(
+            say("%(skill)s has no issue %(id)s.", skill=skill.path, id=options.issue[:100])
+        )
+    hypothesis = {
+        name: getattr(options, name).strip() for name in ("problem", "target_eval", "issue")
+    }
+    round = submit(skill, options.source.expanduser(), hypothesis, options.dimension)
     print_round(
         round,
         "It awaits review. Nothing is on your branch until you keep or revert it.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, get_args
 
+from skillreview.decisions import issue_files, lessons
 from skillreview.decisions.bookkeeping import Bookkeeping, version_of
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.decisions.proposal import replace_files
@@ -14,6 +15,7 @@ from skillreview.decisions.undo import Conflict, Undo
 from skillreview.formats import record as records
 from skillreview.formats.record import (
     Acknowledgement,
+    Comment,
     Decision,
     Evals,
     Panel,
@@ -45,6 +47,8 @@ class Subject(NamedTuple):
     panel: Panel | None = None
     advice: str | None = None
     evals: Evals | None = None
+    issues: Sequence[str] = ()
+    comments: Sequence[Comment] = ()
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,15 @@ class Intent:
     maturity: str = ""
     results: Sequence[Measured] = ()  # of the version that is released
     other_logs: Container[str] = ()
+    issue_edits: issue_files.IssueEdits = field(default_factory=dict)
+    lesson: str = ""
 
 
 class Outcome(NamedTuple):
     old_version: Version | None
     version: Version | None
     steps: dict[Step, Version | None]  # what each step would give
+    issue_edits: issue_files.IssueEdits = {}  # with those that must wait for a commit of their file
 
 
 class _Round(NamedTuple):
@@ -118,7 +125,12 @@ def decide(
     if pass_rates(intent.results):
         about = {"skill": name, "version": str(version or ""), "reviewer": intent.reviewer.name}
         changes |= logged(draft, folder, intent.results, about, intent.time, intent.other_logs)
+    changes |= issue_files.edited(draft, intent.issue_edits)
+    if intent.lesson:
+        changes |= lessons.learnt(draft, folder, intent.lesson, intent.time.date())
     for round in rounds:
+        sides = round.before, round.after
+        changes |= lessons.outcome(draft, folder, name, round.record, sides, _status(round, intent))
         changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
     draft.add(
         changes,
@@ -190,6 +202,13 @@ def _reverted_version(
     return None, None
 
 
+def _status(round: _Round, intent: Intent) -> dict[str, str]:
+    if intent.verdict == "revert":
+        return {"status": "reverted", "revert_reason": intent.reason}
+    evals = round.subject.evals
+    return {"status": "verified" if evals and evals.fixed_target else "kept"}
+
+
 def _note(record: Record, intent: Intent) -> str:
     what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
     if intent.verdict == "keep":
@@ -226,6 +245,8 @@ def _record(
         ),
         evals=evals and evals.model_copy(update={"cases": evals.cases[:MOST_CASES_RECORDED]}),
         acknowledged=intent.acknowledged.get(record.id, []),
+        issues=list(round.subject.issues),
+        comments=list(round.subject.comments),
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)

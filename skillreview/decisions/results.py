@@ -41,7 +41,7 @@ def logged(
     other_logs: Container[str],
 ) -> Changes:
     """A case with no result is logged as pending, or its last pass would stand for this version."""
-    path, text = _log(draft, folder, other_logs)
+    path, text = log_of(draft, folder, other_logs)
     rows = (
         {
             **about,
@@ -58,7 +58,7 @@ def logged(
     return draft.edited(path, results_log.append(text, rows))
 
 
-def _log(draft: Draft, folder: str, other_logs: Container[str]) -> tuple[str, str]:
+def log_of(draft: Draft, folder: str, other_logs: Container[str]) -> tuple[str, str]:
     """The skill's log of evals. An optimiser's log is its own, whether committed or not."""
     names = filter(layout.is_results_log, draft.skill(folder).own_files)
     for name in sorted(names, key=lambda name: (name.count("/"), len(name), name)):

@@ -7,8 +7,8 @@ from rapidfuzz.distance import Indel
 
 MOST_COMPARISONS = 400_000_000  # token pairs; RapidFuzz needs one bit for each
 
-_CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_TOKEN = re.compile(rf"[^\W{_CJK}]+|[ \t]+|.", re.DOTALL)
+CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_TOKEN = re.compile(rf"[^\W{CJK}]+|[ \t]+|.", re.DOTALL)
 
 
 class Span(NamedTuple):

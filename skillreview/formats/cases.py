@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from skillreview import limits
 from skillreview.formats import json_text, log_cells
 from skillreview.formats.log_cells import Risk
-from skillreview.formats.text import printable
+from skillreview.formats.text import as_text
 from skillreview.messages import Message, Unreadable, say
 
 Source = Literal["fixture", "target", "command", "model", "routing"]
@@ -32,8 +32,23 @@ _PROHIBITIONS = ("must_not", "anti_patterns", "unexpected_behaviors", "forbidden
 _TRIGGERS = {"should_trigger": True, "should_not_trigger": False, "near_neighbor": False}
 _TEXT_CHECKS = ("contains", "not_contains", "regex", "heading")
 _CHECKS = (*_TEXT_CHECKS, "schema", "script", "tools", "not_tools")
-_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|(?:ba|z)?sh|node|ruby|perl)")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:env|python[\d.]*|(?:ba|z)?sh|node|ruby|perl)")
+_SCRIPT = re.compile(r"[^-].*\.(?:py|sh|bash|[cm]?js|ts|rb|pl)")
+_REMARKS = {
+    "id",
+    "name",
+    "description",
+    "text",
+    "note",
+    "notes",
+    "comment",
+    "reason",
+    "message",
+    "type",
+}
 _OTHER_NAMES = {
+    "min": "at_least",
+    "max": "at_most",
     "json_schema": "schema",
     "expected_tools": "tools",
     "forbidden_tools": "not_tools",
@@ -95,8 +110,14 @@ class Case:
 
 
 def program_of(words: Sequence[str]) -> str:
-    is_interpreted = len(words) > 1 and _INTERPRETER.fullmatch(words[0])
-    return posixpath.normpath(words[1 if is_interpreted else 0])
+    """The script that a command runs, past any interpreter and its options."""
+    is_interpreted = _INTERPRETER.fullmatch(words[0])
+    rest = " ".join(words[1:]).split() if "-c" in words else words[1:]
+    scripts = [word for word in rest if _SCRIPT.fullmatch(word)]
+    if is_interpreted and not scripts and not {"-c", "-m", "-e"} & set(words):
+        scripts = [word for word in rest if not word.startswith("-")]
+    is_itself = not is_interpreted and ("/" in words[0] or _SCRIPT.fullmatch(words[0]))
+    return posixpath.normpath(words[0] if is_itself or not scripts else scripts[0])
 
 
 def read(text: str, file: str) -> list[Case]:
@@ -107,14 +128,16 @@ def read(text: str, file: str) -> list[Case]:
     cases = []
     for number, (place, entry) in enumerate(found, 1):
         fields = entry if isinstance(entry, dict) else {"prompt": entry}
-        id = " ".join(_text(_first(fields, "id", "eval_id", "case_id", "name")).split())[:200]
+        id = " ".join(as_text(_first(fields, "id", "eval_id", "case_id", "name")).split())[:200]
         digest = sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()
-        prompt = _text(_first(fields, *PROMPTS))
+        prompt = as_text(_first(fields, *PROMPTS))
         about: dict[str, Any] = {
-            "title": " ".join((_text(_first(fields, "name", "scenario")) or prompt).split())[:200],
+            "title": " ".join((as_text(_first(fields, "name", "scenario")) or prompt).split())[
+                :200
+            ],
             "prompt": prompt,
-            "type": log_cells.case_type(_text(_first(fields, "type", "eval_type"))),
-            "risk": log_cells.risk(_text(_first(fields, "risk", "severity"))),
+            "type": log_cells.case_type(as_text(_first(fields, "type", "eval_type"))),
+            "risk": log_cells.risk(as_text(_first(fields, "risk", "severity"))),
         }
         try:
             about |= _running(fields, place, prompt, "trigger" in file.lower())
@@ -142,10 +165,10 @@ def _running(
     fields: Fields, place: tuple[str | int, ...], prompt: str, in_trigger_set: bool
 ) -> dict[str, Any]:
     checks, expectations = _checks(fields)
-    context = _text(fields.get("expected_output"))
+    context = as_text(fields.get("expected_output"))
     if context and not checks and not expectations:
         expectations, context = [Expectation(context)], ""
-    grader = _text(_first(fields, "grader", "grader_mode")).lower()
+    grader = as_text(_first(fields, "grader", "grader_mode")).lower()
     found = _source(fields) | {
         "inputs": tuple(_path(path) for path in _listed(fields.get("files"))),
         "checks": tuple(checks),
@@ -166,10 +189,10 @@ def _running(
 
 
 def _should_trigger(fields: Fields, place: tuple[str | int, ...]) -> bool | None:
-    if (stated := log_cells.result(_text(fields.get("should_trigger")))) in ("pass", "fail"):
+    if (stated := log_cells.result(as_text(fields.get("should_trigger")))) in ("pass", "fail"):
         return stated == "pass"
     words = [place[0], *(fields.get(key) for key in ("type", "expected_outcome", "case_type"))]
-    names = (re.sub(r"[ -]", "_", _text(word).lower()) for word in words)
+    names = (re.sub(r"[ -]", "_", as_text(word).lower()) for word in words)
     return next((_TRIGGERS[name] for name in names if name in _TRIGGERS), None)
 
 
@@ -185,7 +208,9 @@ def _source(fields: Fields) -> dict[str, Any]:
 
 
 def _checks(fields: Fields) -> tuple[list[Check], list[Expectation]]:
-    checks = _objective({k: v for k, v in fields.items() if k.endswith("_tools") and v})
+    checks = _objective(
+        {k: v for k, v in fields.items() if k in ("expected_tools", "forbidden_tools") and v}
+    )
     expectations = []
     for key in ("checks", *EXPECTATIONS, *_PROHIBITIONS):
         for item in _listed(fields.get(key)):
@@ -198,23 +223,26 @@ def _checks(fields: Fields) -> tuple[list[Check], list[Expectation]]:
                 raise Unreadable(
                     say(
                         "The check %(check)s has none of: %(keys)s.",
-                        check=_text(item)[:100],
+                        check=as_text(item)[:100],
                         keys=", ".join(_CHECKS),
                     )
                 )
-            if text := _text(prose or item).strip():
+            if text := as_text(prose or item).strip():
                 expectations.append(Expectation(text, is_forbidden))
     return checks, expectations
 
 
 def _objective(item: Fields) -> list[Check]:
     if "value" in item and isinstance(item.get("type"), str):
-        item = {item["type"].replace("-", "_"): item["value"]}
+        item = {
+            item["type"].replace("-", "_") if key == "value" else key: value
+            for key, value in item.items()
+        }
     item = {_OTHER_NAMES.get(key, key): value for key, value in item.items()}
     checks = []
     for kind in (kind for kind in _CHECKS if kind in item):
         value = item[kind]
-        values = [_text(each) for each in _listed(value)]
+        values = [as_text(each) for each in _listed(value)]
         if (value in ({}, True) and kind == "schema") or not values or not all(values):
             raise Unreadable(say("The %(kind)s check is empty, so it could not fail.", kind=kind))
         if kind in _TEXT_CHECKS:
@@ -226,35 +254,45 @@ def _objective(item: Fields) -> list[Check]:
             checks.append(Check(kind, _path(value) if isinstance(value, str) else value))
         else:
             checks.append(Check(kind, values))
+    bounds_allowed = ("at_least", "at_most") if "script" in item else ()
+    if checks and (unknown := sorted(item.keys() - {*_CHECKS, *_REMARKS, *bounds_allowed})):
+        raise Unreadable(
+            say(
+                "A check has the key %(key)s, which would be ignored.",
+                key=as_text(unknown[0])[:100],
+            )
+        )
     return checks
 
 
 def _bound(value: Any) -> float | None:
-    if value is not None and (number := log_cells.number(_text(value))) is not None:
+    if value is not None and (number := log_cells.number(as_text(value))) is not None:
         return number
     if value is not None:
-        raise Unreadable(say("The threshold %(value)s is not a number.", value=_text(value)[:100]))
+        raise Unreadable(
+            say("The threshold %(value)s is not a number.", value=as_text(value)[:100])
+        )
     return None
 
 
 def _words(value: Any) -> list[str]:
     try:
         words = (
-            shlex.split(_text(value))
+            shlex.split(as_text(value))
             if isinstance(value, str)
-            else list(map(_text, _listed(value)))
+            else list(map(as_text, _listed(value)))
         )
     except ValueError:
         words = []
     if not words or not words[0]:
-        raise Unreadable(say("%(value)s is not a command.", value=_text(value)[:100]))
+        raise Unreadable(say("%(value)s is not a command.", value=as_text(value)[:100]))
     return words
 
 
 def _path(value: Any) -> str:
-    path = posixpath.normpath(_text(value).strip().replace("\\", "/"))
+    path = posixpath.normpath(as_text(value).strip().replace("\\", "/"))
     if not isinstance(value, str) or path.partition("/")[0] in ("", ".", ".."):
-        raise Unreadable(say("%(path)s is not a path inside the skill.", path=_text(value)[:200]))
+        raise Unreadable(say("%(path)s is not a path inside the skill.", path=as_text(value)[:200]))
     return path
 
 
@@ -264,10 +302,3 @@ def _first(fields: Fields, *keys: str) -> Any:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _text(value: Any) -> str:
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return printable(text).replace("\0", "")

@@ -13,6 +13,8 @@ ROOT = "."
 OWN_FOLDER = ".skillreview"
 CHANGELOG = "CHANGELOG.md"
 META = ".skill-meta.json"
+ISSUES = "skill-issues.jsonl"
+LEARNINGS = "LEARNINGS.md"
 EVALS = "evals/evals.json"
 RESULTS = "results.tsv"
 HYPOTHESIS = "evolution-hypothesis.json"
@@ -85,6 +87,10 @@ def is_skill_file(path: str) -> bool:
 
 def is_results_log(path: str) -> bool:
     return path.lower().endswith("results.tsv")
+
+
+def is_issue_file(path: str) -> bool:
+    return f"/{path[-len(ISSUES) - 1 :]}".lower().endswith(f"/{ISSUES}")
 
 
 def find_name(names: Iterable[str], wanted: str) -> str | None:

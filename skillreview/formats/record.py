@@ -115,6 +115,12 @@ class Acknowledgement(_Part):
     text: Text
 
 
+class Comment(_Part):
+    author: Text
+    text: Text
+    at: AwareDatetime
+
+
 class Decision(_Part):
     id: str
     verdict: Verdict
@@ -128,6 +134,8 @@ class Decision(_Part):
     scores: Scores | None = None
     evals: Evals | None = None
     acknowledged: list[Acknowledgement] = []
+    issues: list[Text] = []  # the ids of those that it is linked to
+    comments: list[Comment] = []
     undoing: Transition | None = None  # what a revert did to the skill
 
 
@@ -142,6 +150,7 @@ class Record(_Part):
     author: Text
     created_at: AwareDatetime
     problem: Text = ""
+    hypothesis: dict[str, Text] = {}
     dimensions: list[int | str] = []
     commit: Hash
     base: Hash

@@ -31,6 +31,7 @@ _OWN_NAMES = {
     "scenario_id": "eval_id",
     "status": "pass",
     "risk": "severity",
+    "type": "eval_type",
     "eval_mode": "grader_mode",
     "model_or_reviewer": "reviewer",
     "note": "notes",
@@ -115,6 +116,8 @@ def append(text: str, rows: Iterable[Cells]) -> str:
     added = (
         "\t".join(_cell(row.get(_OWN_NAMES.get(name, name), "")) for name in header) + end
         for row in rows
+        # Without a column for its type, a capability would read as a regression, and block.
+        if row["eval_type"] == "regression" or {"eval_type", "type"}.intersection(header)
     )
     return text + end * (not text.endswith(("\n", "\r"))) + "".join(added)
 

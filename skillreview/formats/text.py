@@ -1,3 +1,4 @@
+import json
 import re
 
 from skillreview.messages import Unreadable, say
@@ -33,6 +34,14 @@ def in_style_of(data: bytes, model: bytes) -> bytes:
     mark = BOM.encode()
     data = mark * model.startswith(mark) + data.removeprefix(mark).replace(b"\r\n", b"\n")
     return data.replace(b"\n", b"\r\n") if crlf else data
+
+
+def as_text(value: object) -> str:
+    """Whatever JSON value a person put where text belongs, in a form that can be stored."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return printable(text).replace("\0", "")
 
 
 def printable(name: str) -> str:

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from skillreview.formats.text import BOM, printable
+from skillreview.formats.text import BOM, as_text
 
 _CODEX_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 
@@ -15,7 +15,7 @@ class Output(NamedTuple):
 
 def read(text: str) -> Output:
     """Claude Code's and Codex's events, or our own one line. Other text is the answer itself."""
-    text = clean(text.removeprefix(BOM).replace("\r\n", "\n"))
+    text = as_text(text.removeprefix(BOM).replace("\r\n", "\n"))
     try:
         events = [json.loads(line) for line in text.split("\n") if line.strip()]
         return _from_events(events) or Output(text)
@@ -46,8 +46,4 @@ def _from_events(events: list[dict[str, Any]]) -> Output | None:
         tools = [item.get("tool", item["type"]) for item in items if item["type"] in _CODEX_TOOLS]
     else:
         return None
-    return Output(clean(answer), list(map(clean, tools)))
-
-
-def clean(text: str) -> str:
-    return printable(text).replace("\0", "")
+    return Output(as_text(answer), list(map(as_text, tools)))

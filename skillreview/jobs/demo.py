@@ -1,5 +1,6 @@
 """Builds the demo: a real git repository, made from fixtures/demo."""
 
+import re
 import shutil
 import tomllib
 from datetime import datetime, timedelta
@@ -49,7 +50,7 @@ def _build(path: Path, fixtures: Path) -> None:
     start = now - timedelta(days=rounds[0]["days_ago"] + 14)
     with store.objects() as objects:
         files = {
-            file.relative_to(fixtures).as_posix(): file.read_text("utf-8").encode()
+            file.relative_to(fixtures).as_posix(): _dated(file.read_text("utf-8"), now).encode()
             for file in (fixtures / "skills").rglob("*")
             if file.is_file() and "__pycache__" not in file.parts
         }
@@ -63,6 +64,13 @@ def _build(path: Path, fixtures: Path) -> None:
             log += _add_round(draft, round, time, log.count("\n") + 1)
         draft.add(draft.edited(LOG, log), "Record results\n", OPTIMISER, now)
     repository.check_out_first_commit(draft.head)
+
+
+def _dated(text: str, now: datetime) -> str:
+    """{{ 9 }} in a fixture is the day nine days ago."""
+    return re.sub(
+        r"\{\{ (\d+) \}\}", lambda days: f"{now - timedelta(int(days[1])):%Y-%m-%d}", text
+    )
 
 
 def _add_round(draft: Draft, round: dict[str, Any], time: datetime, log_line: int) -> str:

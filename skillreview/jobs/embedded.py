@@ -9,7 +9,7 @@ from threading import Thread
 from celery.worker import WorkController
 from filelock import Timeout
 
-from skillreview.actions import asking
+from skillreview.actions import asking, issues
 from skillreview.celery import new_app, request
 from skillreview.jobs import grading
 from skillreview.jobs.asking import slots
@@ -63,6 +63,7 @@ def _look_at(repository: Repository, is_due: bool) -> None:
             repository.refresh_from_db()
     except Timeout:
         return  # a job or a command is at work on it
+    issues.publish_if_quiet(repository)
     if repository.landings.filter(status=Landing.Status.PENDING).exists():
         request("land", repository.pk)
     elif is_due or _has_changed(repository):

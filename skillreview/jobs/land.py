@@ -10,7 +10,7 @@ from django.utils import timezone
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.merging import merge
 from skillreview.decisions.plan import Intent
-from skillreview.jobs import writes
+from skillreview.jobs import moves, writes
 from skillreview.jobs.grading.clearance import clear
 from skillreview.jobs.grading.free import run_free
 from skillreview.jobs.sync import Progress, sync
@@ -40,10 +40,16 @@ def land_pending(repository: Repository) -> None:
             try:
                 _land(repository, landing)
             except UserError as error:
-                landing.finish(error)
+                _refuse(landing, error)
             except Exception as error:
                 logger.debug("Landing failed", exc_info=True)
-                landing.finish(Refused(say("It could not land: %(cause)s", cause=repr(error))))
+                _refuse(landing, Refused(say("It could not land: %(cause)s", cause=repr(error))))
+
+
+def _refuse(landing: Landing, error: UserError) -> None:
+    landing.finish(error)
+    if landing.kind == Landing.Kind.ISSUES and not landing.details:
+        moves.take_back(landing.repository, error.message)
 
 
 def _land(repository: Repository, landing: Landing) -> None:
@@ -53,16 +59,10 @@ def _land(repository: Repository, landing: Landing) -> None:
         landing.refresh_from_db()
         if landing.status != Landing.Status.PENDING:
             return
-        if (
-            landing.commit
-            and repository.mirror.merge_base(repository.tip, landing.commit) == landing.commit
-        ):
-            break
         builders = {"keep": _build_decision, "revert": _build_decision, "merge": _build_merge}
         branch, commit = builders.get(landing.kind, writes.build)(repository, landing)
-        Landing.objects.filter(pk=landing.pk).update(
-            commit=commit if landing.kind not in builders else ""
-        )
+        if landing.kind not in builders and commit != repository.branches[branch]:
+            Landing.objects.filter(pk=landing.pk).update(commit=commit)
         try:
             if commit != repository.branches[branch]:
                 repository.user_repository.publish(
@@ -73,6 +73,8 @@ def _land(repository: Repository, landing: Landing) -> None:
             if attempt == ATTEMPTS:
                 raise
             time.sleep(0.1 * attempt)
+    if landing.kind == Landing.Kind.ISSUES:
+        repository.update(fingerprint="")  # edits that changed nothing must be settled too
     with suppress(UserError):  # it has landed all the same, and a later sync will see that
         sync(repository)
     landing.refresh_from_db()
@@ -108,16 +110,24 @@ def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]
         landing.step,  # type: ignore[arg-type]
         landing.answers,
         maturity=landing.details.get("maturity", ""),
+        lesson=landing.details.get("lesson", ""),
     )
     branch = rounds[0].branch
     with repository.mirror.objects() as objects:
         draft = Draft(repository.mirror, objects, repository.branches[branch], writes=True)
+        if branch == repository.indexed_branch:
+            moves.add_commit(draft, landing)
         if intent.verdict == "keep":
-            cleared = {round.key: clear(objects, round, landing) for round in rounds}
+            cleared = {
+                round.key: clear(objects, round, list(rounds)[-1], landing) for round in rounds
+            }
             intent = replace(intent, acknowledged=cleared)
             exam = Exam(released(draft, list(rounds)[-1]))
             run_free(repository, exam.sittings(exam.skill))
-        plan(draft, repository, list(rounds), intent)
+        outcome = plan(draft, repository, list(rounds), intent)
+        if branch == repository.indexed_branch:
+            landing.details["issue_edits"] = outcome.issue_edits
+            landing.save(update_fields=["details"])
     return branch, draft.head
 
 

@@ -1,6 +1,7 @@
 """Makes a round from files on disk. Nothing reaches the user's branch until a person decides."""
 
 import os
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
@@ -20,20 +21,25 @@ from skillreview.library.disk import Folder, read_file
 from skillreview.library.history import HistoryReader
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import BadInput, Problem, Unreadable, say
-from skillreview.models import Origin, ProposedFile, Repository, Round, Skill, Source, State
+from skillreview.models import (
+    Grading,
+    Origin,
+    ProposedFile,
+    Repository,
+    Round,
+    Skill,
+    Source,
+    State,
+)
 from skillreview.vcs.objects import EXECUTABLE, FILE, LINK, Entry
 
 LONGEST_SUBJECT = 120
 
 
 def submit(
-    repository: Repository, skill: Skill, path: Path, problem: str, dimensions: list[Dimension]
+    skill: Skill, path: Path, hypothesis: Mapping[str, str], dimensions: list[Dimension]
 ) -> Round:
-    """Submitting the same files again gives the round that is already waiting."""
-    if len(problem) > LONGEST_PROBLEM:
-        raise BadInput(
-            say("The problem is longer than %(limit)s characters.", limit=LONGEST_PROBLEM)
-        )
+    repository = skill.repository
     with repository.lock(), repository.mirror.objects() as objects:
         repository.refresh_from_db()
         draft = Draft(repository.mirror, objects, repository.tip, writes=True)
@@ -43,49 +49,74 @@ def submit(
             if path.is_dir()
             else _read_one(draft, current, path)
         )
-        changes = {
-            p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)
-        }
-        title = " ".join(problem.strip().partition("\n")[0].split())[:LONGEST_SUBJECT]
-        round = Round(
-            repository=repository,
-            skill=skill,
-            origin=Origin.SUBMIT,
-            source=Source.SUBMITTED,
-            state=State.REVIEW,
-            branch=repository.indexed_branch,
-            base=repository.tip,
-            base_digest=current.digests.key,
-            folder=skill.path,
-            folder_before=skill.path,
-            position=repository.last_position + 1,
-            subject=title or f"Update {skill.name}",
-            problem=problem.strip(),
-            author=repository.owner_name,
-            created_at=timezone.now().replace(microsecond=0),
-        )
-        round.set_evidence(None, dimensions)
-        commit_proposal(draft, round, changes, repository.owner_email)
-        reader = HistoryReader(repository.mirror, objects, [skill.path])
-        edits = reader.edits(
-            round.base, round.commit, repository.mirror.compare(round.base, round.commit)
-        )
-        edit = next((edit for edit in edits if edit.folder == skill.path), None)
-        if edit is None:
-            raise BadInput(
-                say("This is the same as %(skill)s is now, so there is no round.", skill=skill.path)
+        return propose(draft, skill, files, hypothesis, dimensions)
+
+
+def propose(
+    draft: Draft,
+    skill: Skill,
+    files: Mapping[str, Entry],
+    hypothesis: Mapping[str, str],
+    dimensions: list[Dimension],
+) -> Round:
+    """Submitting the same files again gives the round that is already waiting."""
+    repository, current, problem = (
+        skill.repository,
+        draft.skill(skill.path),
+        hypothesis.get("problem", ""),
+    )
+    for name in (name for name, text in hypothesis.items() if len(text) > LONGEST_PROBLEM):
+        raise BadInput(
+            say(
+                "The %(name)s is longer than %(limit)s characters.",
+                name=name,
+                limit=LONGEST_PROBLEM,
             )
-        round.edit, round.added, round.removed = edit.fingerprint, edit.added, edit.removed
-        proposed = [
-            ProposedFile(
-                round=round,
-                path=layout.relative(changed, skill.path),
-                mode=entry.mode if entry else "",
-                data=objects.read(entry.id, limits.SUBMITTED_BYTES) if entry else None,
-            )
-            for changed, entry in changes.items()
-        ]
-        return _store(repository, round, proposed)
+        )
+    changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}
+    title = " ".join(
+        (hypothesis.get("proposed_change") or problem).strip().partition("\n")[0].split()
+    )[:LONGEST_SUBJECT]
+    round = Round(
+        repository=repository,
+        skill=skill,
+        origin=Origin.SUBMIT,
+        source=Source.SUBMITTED,
+        state=State.REVIEW,
+        branch=repository.indexed_branch,
+        base=repository.tip,
+        base_digest=current.digests.key,
+        folder=skill.path,
+        folder_before=skill.path,
+        position=repository.last_position + 1,
+        subject=title or f"Update {skill.name}",
+        problem=problem.strip(),
+        author=repository.owner_name,
+        created_at=timezone.now().replace(microsecond=0),
+    )
+    round.set_hypothesis(hypothesis)
+    round.set_evidence(None, dimensions)
+    commit_proposal(draft, round, changes, repository.owner_email)
+    reader = HistoryReader(repository.mirror, draft.objects, [skill.path])
+    edits = reader.edits(
+        round.base, round.commit, repository.mirror.compare(round.base, round.commit)
+    )
+    edit = next((edit for edit in edits if edit.folder == skill.path), None)
+    if edit is None:
+        raise BadInput(
+            say("This is the same as %(skill)s is now, so there is no round.", skill=skill.path)
+        )
+    round.edit, round.added, round.removed = edit.fingerprint, edit.added, edit.removed
+    proposed = [
+        ProposedFile(
+            round=round,
+            path=layout.relative(changed, skill.path),
+            mode=entry.mode if entry else "",
+            data=draft.objects.read(entry.id, limits.SUBMITTED_BYTES) if entry else None,
+        )
+        for changed, entry in changes.items()
+    ]
+    return _store(repository, round, proposed)
 
 
 @transaction.atomic
@@ -96,6 +127,17 @@ def _store(repository: Repository, round: Round, files: list[ProposedFile]) -> R
         if same is None:
             break
         if same.state in (State.REVIEW, State.LANDING):
+            if round.hypothesis and same.state == State.REVIEW:
+                same.set_hypothesis(
+                    {
+                        **same.hypothesis,
+                        **round.hypothesis,
+                        "amends": same.hypothesis.get("amends", ""),
+                    }
+                )
+                same.set_evidence(None, round.dimensions or same.dimensions)
+                same.grading = Grading.DUE
+                same.save()
             return same
     round.save()
     ProposedFile.objects.bulk_create(files)

@@ -1,36 +1,59 @@
-"""The commit for a write that is no decision."""
+"""The work in git for a request that is no decision."""
+
+from collections.abc import Callable
 
 from django.utils import timezone
 
-from skillreview.decisions import cases
+from skillreview.decisions import cases, editing, issue_files, readiness
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.decisions.results import Measured, logged
-from skillreview.models import Landing, Repository
+from skillreview.jobs import moves
+from skillreview.jobs.submit import propose
+from skillreview.jobs.sync import sync
+from skillreview.messages import Refused, say
+from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.vcs.objects import Person
 
 
 def build(repository: Repository, landing: Landing) -> tuple[str, str]:
-    write = {"case": _case, "results": _results}[landing.kind]
+    if (path := landing.details.get("commit_first")) in repository.uncommitted_issues:
+        repository.user_repository.commit_file(path, "Add logged issues", _author(landing))
+        sync(repository)
     with repository.mirror.objects() as objects:
         draft = Draft(repository.mirror, objects, repository.tip, writes=True)
-        changes, message = write(draft, landing)
-        author = Person(landing.reviewer_name, landing.reviewer_email)
-        draft.add(changes, f"{message}\n", author, timezone.localtime())
+        _WRITES[landing.kind](draft, landing)
     return repository.indexed_branch, draft.head
 
 
-def _case(draft: Draft, landing: Landing) -> tuple[Changes, str]:
-    edit = cases.CaseEdit(**landing.details["edit"])
+def _author(landing: Landing) -> Person:
+    return Person(landing.reviewer_name, landing.reviewer_email)
+
+
+def _commit(draft: Draft, landing: Landing, changes: Changes, message: str) -> None:
+    draft.add(changes, f"{' '.join(message.split())}\n", _author(landing), timezone.localtime())
+
+
+def _case(draft: Draft, landing: Landing) -> None:
+    edit, repository = cases.CaseEdit(**landing.details["edit"]), landing.repository
     case, changes = cases.save(draft, edit)
     landing.details["case"] = case.id
+    if issue := repository.issues.filter(pk=landing.details.get("issue")).first():
+        ids = ",".join(dict.fromkeys([*issue.case_ids, case.id]))
+        edits = {issue.file: {issue.key: {"converted_to_eval": True, "eval_id": ids}}}
+        landing.details["issue_edits"] = edits
+        moves.add_commit(draft, landing)
+        changes |= issue_files.edited(draft, repository.without_uncommitted(edits))
     landing.save(update_fields=["details"])
-    return changes, f"{'Extend' if edit.case else 'Add'} case {case.id} of {edit.skill_name}"
+    _commit(
+        draft,
+        landing,
+        changes,
+        f"{'Extend' if edit.case else 'Add'} case {case.id} of {edit.skill_name}",
+    )
 
 
-def _results(draft: Draft, landing: Landing) -> tuple[Changes, str]:
-    repository = landing.repository
+def _results(draft: Draft, landing: Landing) -> None:
     changes: Changes = {}
-    logs = {*repository.local_logs, *repository.deleted_logs}
     for folder, found in landing.details.items():
         about = {
             "skill": found["name"],
@@ -39,5 +62,61 @@ def _results(draft: Draft, landing: Landing) -> tuple[Changes, str]:
         }
         results = [Measured(*row) for row in found["results"]]
         if draft.has_skill(folder):
-            changes |= logged(draft, folder, results, about, timezone.localtime(), logs)
-    return changes, "Record eval results"
+            changes |= logged(
+                draft, folder, results, about, timezone.localtime(), landing.repository.taken_paths
+            )
+    _commit(draft, landing, changes, "Record eval results")
+
+
+def _scaffold(draft: Draft, landing: Landing) -> None:
+    skill = landing.repository.skills.get(pk=landing.details["skill"])
+    if draft.has_skill(skill.path):
+        changes = readiness.scaffold(
+            draft,
+            skill.path,
+            skill.name,
+            timezone.localdate(),
+            landing.repository.taken_paths,
+            skill.issues.exists(),
+        )
+        _commit(draft, landing, changes, f"Add the missing bookkeeping files of {skill.name}")
+
+
+def _submit(draft: Draft, landing: Landing) -> None:
+    """Makes a round of a sketch. Its commit stays in the mirror, so the branch does not move."""
+    repository, details = landing.repository, landing.details
+    skill = repository.skills.get(pk=details["skill"])
+    if not skill.is_present:
+        raise Refused(
+            say("%(folder)s has been deleted or moved. Nothing was written.", folder=skill.path)
+        )
+    own = Draft(draft.mirror, draft.objects, draft.head, writes=True)
+    files, conflicts = editing.lay_over(own, own.skill(skill.path), details["files"])
+    if set(conflicts) - set(details["overrides"]):
+        raise Refused(
+            say(
+                "%(file)s has changed in git at the same place. Look at the diff again.",
+                file=conflicts[0],
+            )
+        )
+    round = propose(own, skill, files, details["hypothesis"], details["dimensions"])
+    amended = Round.objects.filter(
+        skill=skill,
+        key=details["hypothesis"].get("amends"),
+        origin=Origin.SUBMIT,
+        state=State.REVIEW,
+    )
+    if amended.exclude(pk=round.pk).update(is_dismissed=True):
+        amended.settle(by=landing.reviewer_name)
+    skill.sketches.filter(origin=details["origin"]).delete()
+    details["round"] = round.key
+    landing.save(update_fields=["details"])
+
+
+_WRITES: dict[str, Callable[[Draft, Landing], None]] = {
+    Landing.Kind.CASE: _case,
+    Landing.Kind.RESULTS: _results,
+    Landing.Kind.ISSUES: moves.add_commit,
+    Landing.Kind.SCAFFOLD: _scaffold,
+    Landing.Kind.SUBMIT: _submit,
+}

@@ -130,7 +130,10 @@ class Pair(NamedTuple):
 def pairs(base: Exam, candidate: Exam) -> list[Pair]:
     """By the base's cases and checkers, and where the round changed those, by its own as well."""
     old = {sitting.case.id: sitting for sitting in base.sittings(base.skill)}
-    found = {s.case.id: Pair(old[s.case.id], s) for s in base.sittings(candidate.skill)}
+    found = {
+        s.case.id: Pair(old[s.case.id], _following_rename(s, candidate))
+        for s in base.sittings(candidate.skill)
+    }
     by_text = {pair.after.case.digest: pair for pair in found.values()}
     own = []
     for sitting in candidate.sittings(candidate.skill):
@@ -139,6 +142,13 @@ def pairs(base: Exam, candidate: Exam) -> list[Pair]:
         elif same.after.key != sitting.key:
             own.append(Pair(same.before, sitting, is_own=True))
     return [*found.values(), *own]
+
+
+def _following_rename(sitting: Sitting, candidate: Exam) -> Sitting:
+    case, own = sitting.case, candidate.cases.get(sitting.case.id)
+    if own and case.source == own.source == "fixture" and case.path not in candidate.skill.listing:
+        return replace(sitting, case=replace(case, path=own.path))
+    return sitting
 
 
 def lift_pairs(exam: Exam) -> list[Pair]:
@@ -166,4 +176,4 @@ def opinion_key(case: Case, output_digest: str) -> str:
 
 
 def _id(skill: Snapshot, path: str) -> str:
-    return entry.id if (entry := skill.listing.get(path)) else ""
+    return entry.id if (entry := skill.listing.get(skill.spelling_of(path))) else ""

@@ -66,6 +66,9 @@ class Snapshot:
     def find(self, name: str) -> str | None:
         return layout.find_name(self.listing, name)
 
+    def spelling_of(self, path: str) -> str:
+        return (self.file_name or path) if path.lower() == "skill.md" else path
+
     def read(self, path: str) -> bytes:
         """A link reads as empty: its target is never opened."""
         entry = self.listing[path]

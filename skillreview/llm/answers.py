@@ -141,5 +141,14 @@ class Choice(Answer):
     skill: int
 
 
+class DraftedCase(Answer):
+    may_be_left_out = {"contains": [], "not_contains": [], "expectations": []}
+
+    prompt: Text
+    contains: list[Text]
+    not_contains: list[Text]
+    expectations: list[Text]
+
+
 class Greeting(Answer):
     greeting: Text

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from skillreview.formats.cases import Case
-from skillreview.llm.answers import Choice, Grades
+from skillreview.llm.answers import Choice, DraftedCase, Grades
 from skillreview.llm.calls import Question
 from skillreview.llm.wording import CLOSING, block, prompt, tag_for
 
@@ -30,6 +30,12 @@ def routing(request: str, skills: Sequence[tuple[str, str]]) -> Question:
     instructions = f"{prompt('route').template}\n{block('skills', tag_for(listed), listed)}"
     part = f"{block('request', tag_for(request), request)}\n\n{CLOSING}"
     return Question(instructions, [part], Choice, shares_instructions=True)
+
+
+def drafting(skill: str, issue: str) -> Question:
+    tag = tag_for(skill, issue)
+    part = "\n\n".join([block("skill", tag, skill), block("issue", tag, issue), CLOSING])
+    return Question(prompt("draft-case").template, [part], DraftedCase)
 
 
 def grading(case: Case, output: str) -> Question:

@@ -49,8 +49,8 @@ def change(before: Standing, after: Standing) -> Change:
             return "unanswered"
         is_once = (s.is_by_model and s.count(s.result) < REPEATS for s in (before, after))
         return "unconfirmed" if after.result == "fail" and any(is_once) else "broken"
-    # Prose that nobody has graded must not hide a check that passed and now fails.
-    if before.result == "pending" and before.objective and after.result in ("fail", "error"):
+    # Ungraded prose, or a checker that cannot run, must not hide a check that passed and now fails.
+    if not before.is_measured and before.objective and after.result in ("fail", "error"):
         by_checks = change(Standing(before.objective), Standing(after.objective))
         if by_checks in ("broken", "unconfirmed", "flaky"):
             return by_checks
@@ -97,6 +97,15 @@ def why_blocked(cases: Sequence[CaseResult]) -> Message | None:
             ids=ids,
         )
     return None
+
+
+def inherited(cases: Sequence[CaseResult]) -> list[Concern]:
+    ids = _ids(blocking(cases), "broken")
+    message = say(
+        "An earlier round that still waits broke %(ids)s. Keeping this one releases that too.",
+        ids=ids,
+    )
+    return [Concern("inherited", message)] if ids else []
 
 
 def warning(cases: Sequence[CaseResult]) -> Message | None:

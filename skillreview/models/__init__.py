@@ -1,8 +1,10 @@
 """Git holds what was decided. These tables index it, and hold what is still in flight."""
 
 from skillreview.models.asking import Call, ModelScore, Purpose, Task, Transcript, Vote
+from skillreview.models.editing import Comment, Sketch
 from skillreview.models.evals import Opinion, StoredLift, Trial
 from skillreview.models.history import LogRow, Move, Revert
+from skillreview.models.issue import Issue, Stage
 from skillreview.models.landing import Landing
 from skillreview.models.model_settings import ModelSettings
 from skillreview.models.repository import Grading, Repository, Scripts, StoredProblem
@@ -11,8 +13,10 @@ from skillreview.models.skill import Skill
 
 __all__ = [
     "Call",
+    "Comment",
     "Event",
     "Grading",
+    "Issue",
     "Landing",
     "LogRow",
     "ModelScore",
@@ -26,8 +30,10 @@ __all__ = [
     "Revert",
     "Round",
     "Scripts",
+    "Sketch",
     "Skill",
     "Source",
+    "Stage",
     "State",
     "StoredLift",
     "StoredProblem",

@@ -22,6 +22,7 @@ class Purpose(models.TextChoices):
     JUDGE = "judge", _("Judging")
     SCORE = "score", _("Scoring")
     GRADE = "grade", _("Evals")
+    DRAFT = "draft", _("Drafting checks")
     CHECK = "check", _("Connection check")
 
 

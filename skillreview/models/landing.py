@@ -22,6 +22,9 @@ class Landing(models.Model):
         MERGE = "merge"
         CASE = "case"
         RESULTS = "results"
+        ISSUES = "issues"
+        SCAFFOLD = "scaffold"
+        SUBMIT = "submit"
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -61,3 +64,14 @@ class Landing(models.Model):
             self.save()
             Round.objects.filter(landings=self).settle(by=self.reviewer_name)
             self.repository.announce_change()
+            if error is None:
+                self._queue_issue_edits()
+
+    def _queue_issue_edits(self) -> None:
+        """Those that the commit could not hold, because their file has uncommitted lines."""
+        for path, by_key in self.details.get("issue_edits", {}).items():
+            for issue in self.repository.issues.filter(file=path, key__in=by_key):
+                if any(
+                    issue.fields.get(name) != value for name, value in by_key[issue.key].items()
+                ):
+                    issue.edit(by_key[issue.key])

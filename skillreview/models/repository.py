@@ -1,5 +1,6 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -14,6 +15,8 @@ from skillreview.vcs.user_repository import UserRepository
 
 OPTIMISER_BRANCHES = "auto-optimize/"
 TRUNKS = ("main", "master")
+
+T = TypeVar("T")
 
 
 def default_branch(branches: Iterable[str], checked_out: str) -> str:
@@ -65,7 +68,9 @@ class Repository(models.Model):
     checked_out = models.TextField(default="")
     owner_name = models.TextField(default="")
     owner_email = models.TextField(default="")
-    local_logs = models.JSONField(default=list)
+    local_logs = models.JSONField(default=list)  # and issue files, in the checkout
+    issue_stamps = models.JSONField(default=dict)
+    uncommitted_issues = models.JSONField(default=list)
     deleted_logs = models.JSONField(default=dict)
     log_stamps = models.JSONField(default=dict)
     fingerprint = models.TextField(default="")
@@ -73,6 +78,7 @@ class Repository(models.Model):
     synced_at = models.DateTimeField(null=True)
 
     revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
+    board_notice = models.JSONField(null=True)  # why an edit to an issue was taken back
     progress = models.JSONField(null=True)
     error = models.JSONField(null=True)
 
@@ -99,6 +105,14 @@ class Repository(models.Model):
     def runs_scripts(self) -> bool:
         is_sandboxed = self.scripts == Scripts.SANDBOXED and sandbox.missing() is None
         return is_sandboxed or self.scripts == Scripts.UNSANDBOXED
+
+    @property
+    def taken_paths(self) -> set[str]:
+        """Where a new file must not go, though the tip may have none there."""
+        return {*self.local_logs, *self.deleted_logs}
+
+    def without_uncommitted(self, by_file: Mapping[str, T]) -> dict[str, T]:
+        return {path: each for path, each in by_file.items() if path not in self.uncommitted_issues}
 
     def lock(self) -> FileLock:
         """Held while syncing or landing."""

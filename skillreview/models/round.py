@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
 
 BATCH = 500
+MAY_HAVE_ISSUES = Q(evals_data__isnull=False) | Q(issue__gt="")
 
 
 class State(models.TextChoices):
@@ -104,6 +106,8 @@ class Round(models.Model):
 
     subject = models.TextField()
     problem = models.TextField(default="")
+    hypothesis = models.JSONField(default=dict)  # of a round that was made here
+    issue = models.TextField(default="")  # the id of the one that it started from
     author = models.TextField(default="")
     created_at = models.DateTimeField(null=True)
     added = models.IntegerField(null=True)
@@ -139,6 +143,9 @@ class Round(models.Model):
             models.Index(fields=["repository", "state", "skill", "position", "subject"]),
             models.Index(fields=["repository", "position", "id", "state", "skill", "subject"]),
             models.Index(fields=["skill", "state", "position"]),
+            models.Index(
+                fields=["repository", "state"], condition=MAY_HAVE_ISSUES, name="may_have_issues"
+            ),
         ]
 
     @cached_property
@@ -158,6 +165,7 @@ class Round(models.Model):
                 "author": self.author,
                 "created_at": self.created_at,
                 "problem": self.problem,
+                "hypothesis": self.hypothesis,
                 "dimensions": self.dimensions,
                 "commit": self.commit,
                 "base": self.base,
@@ -208,6 +216,10 @@ class Round(models.Model):
     def set_panel(self, panel: Panel) -> None:
         self.panel_data = panel.model_dump()
         self._advise()
+
+    def set_hypothesis(self, hypothesis: Mapping[str, str]) -> None:
+        self.hypothesis = {key: text for key, text in hypothesis.items() if text}
+        self.issue = self.hypothesis.get("issue", "")
 
     def set_evals(self, evals: Evals) -> None:
         changed = [case for case in evals.cases if case.change in (*gate.LOST, "fixed")]

@@ -45,7 +45,8 @@ class Skill(models.Model):
                 fields=["repository", "share", "path"],
                 condition=models.Q(is_present=True, is_excluded=False),
                 name="weakest_first",
-            )
+            ),
+            models.Index(fields=["repository", "-top_gap", "path"], name="widest_gap_first"),
         ]
 
     def grade_soon(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from skillreview.formats import json_text, layout
+from skillreview.formats import hypothesis, layout
 from skillreview.formats.record import CaseResult, Evals
 from skillreview.formats.text import decode
 from skillreview.library import crossings
@@ -15,7 +15,7 @@ from skillreview.messages import Message, Unreadable, say
 from skillreview.method import gate
 from skillreview.method.gate import Concern
 from skillreview.method.marks import Standing
-from skillreview.models import Repository, Round
+from skillreview.models import Origin, Repository, Round, State
 from skillreview.reports import review
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.vcs.objects import Objects
@@ -96,17 +96,62 @@ class Comparison:
 
 def of_round(objects: Objects, round: Round) -> Comparison | None:
     found = review.versions(objects, round)
-    return Comparison(round.repository, *found, _target(found.after)) if found else None
+    return Comparison(round.repository, *found, _target(round, found.after)) if found else None
+
+
+def beneath(objects: Objects, round: Round) -> Comparison | None:
+    """From before the undecided commits that a round stands on, to after it."""
+    waiting = round.skill.rounds.filter(
+        origin=Origin.COMMIT, state=State.REVIEW, branch=round.branch, position__lt=round.position
+    )
+    first = (
+        waiting.in_order().first()
+        if round.skill.case_count and round.origin != Origin.BRANCH
+        else None
+    )
+    return through(objects, first, round) if first else None
+
+
+def through(objects: Objects, round: Round, last: Round) -> Comparison | None:
+    """From before a round to after the last one that is kept together with it."""
+    first, final = (review.versions(objects, each) for each in (round, last))
+    return (
+        Comparison(round.repository, first.before, final.after)
+        if first and final and last != round
+        else None
+    )
+
+
+def why_blocked(objects: Objects, round: Round, own: Comparison, last: Round) -> Message | None:
+    """A case that one round breaks does not block where those kept with it make it pass again."""
+    whole = through(objects, round, last) if own.why_blocked else None
+    mended = (
+        {
+            row.result.id
+            for row in whole.rows
+            if row.result.change == "passing" and not row.result.is_own
+        }
+        if whole
+        else set()
+    )
+    return gate.why_blocked(
+        [case for case in own.evals.cases if case.is_own or case.id not in mended]
+    )
 
 
 def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
     """By a token that changes with the wording, so that a tick covers only what was shown."""
     concerns = comparison.concerns((round.added or 0) + (round.removed or 0), round.dimensions)
+    if whole := beneath(comparison.base.skill.objects, round):
+        own = {case.id for case in gate.blocking(comparison.evals.cases)}
+        concerns += gate.inherited([case for case in whole.evals.cases if case.id not in own])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
 
 
-def _target(skill: Snapshot) -> str:
+def _target(round: Round, skill: Snapshot) -> str:
+    if round.hypothesis or round.origin == Origin.SUBMIT:
+        return str(round.hypothesis.get("target_eval", ""))
     with suppress(Unreadable):
         if name := skill.find(layout.HYPOTHESIS):
-            return str(json_text.read_object(decode(skill.read(name))).get("target_eval") or "")
+            return hypothesis.read(decode(skill.read(name))).get("target_eval", "")
     return ""

@@ -100,6 +100,11 @@ def for_cases(settings: ModelSettings, work: Iterable[Work]) -> Estimate:
     return _estimate(settings, {settings.runner, settings.grader}, fewest, most, usages)
 
 
+def for_drafting(settings: ModelSettings, skill: Skill) -> Estimate:
+    usage = Usage(input=_tokens(skill.size) + VOTE_TOKENS, output=VOTE_TOKENS)
+    return _estimate(settings, {settings.grader}, 1, 1, [usage])
+
+
 def _tokens(size: int) -> int:
     return round(size / BYTES_PER_TOKEN)
 

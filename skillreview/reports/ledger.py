@@ -41,6 +41,15 @@ class Graded(NamedTuple):
         )
 
     @property
+    def settled(self) -> Result:
+        """By the checks that passed or failed."""
+        return (
+            "error"
+            if self.trial.error
+            else worst(m.result for m in self.marks if m.result in ("pass", "fail"))
+        )
+
+    @property
     def awaits_opinion(self) -> bool:
         """A failed check settles it, so nobody need read that output."""
         has_one = self.opinion and worst(mark.result for mark in self.opinion.marks) != "error"
@@ -73,11 +82,15 @@ class Run(NamedTuple):
 
     @property
     def standing(self) -> Standing:
-        checked = (Attempt(g.objective, g.trial.is_by_model) for g in self.repeats)
+        checked = (Attempt(g.settled, g.trial.is_by_model) for g in self.repeats)
         return Standing(
             [graded.attempt for graded in self.repeats],
             [each for each in checked if each.result != "pending"],
         )
+
+    @property
+    def has_output(self) -> bool:
+        return any(not graded.trial.error for graded in self.repeats)
 
     @property
     def runner(self) -> str:
@@ -114,7 +127,11 @@ class Run(NamedTuple):
                 return Message(*graded.trial.error)
             for mark in (mark for mark in graded.all_marks if mark.result == result):
                 if result == "fail":
-                    return say("Failed: %(check)s", check=str(mark.claim))
+                    return say(
+                        "Failed: %(check)s. %(cause)s",
+                        check=str(mark.claim),
+                        cause=str(mark.detail or ""),
+                    )
                 if mark.detail:
                     return mark.detail
             if graded.awaits_opinion:
@@ -168,10 +185,16 @@ class Ledger:
 
         def merit(runner: str) -> tuple[object, ...]:
             measured = [run.standing.is_measured for run in choices[runner]]
-            has_output = any(not g.trial.error for run in choices[runner] for g in run.repeats)
+            has_output = any(run.has_output for run in choices[runner])
             return all(measured), measured, has_output, runner != PASTED, newest[runner]
 
         runs = choices[max(choices, key=merit) if len(choices) > 1 else next(iter(choices))]
+        # Someone with no key can paste the side that the model never ran.
+        pasted = choices.get(PASTED, runs)
+        runs = [
+            other if other.repeats and not run.has_output else run
+            for run, other in zip(runs, pasted, strict=True)
+        ]
         return runs[0] if pair.before else None, runs[-1]
 
     def _graded(self, case: Case, trial: Trial) -> Graded:
@@ -182,7 +205,7 @@ class Ledger:
         return Graded(case, trial, trial.marks, by_model, self._opinions.get((key, None)))
 
 
-def rows_with(rows: QuerySet[M], field: str, values: Sequence[str]) -> Iterator[M]:
+def rows_with(rows: QuerySet[M], field: str, values: Sequence[str | int]) -> Iterator[M]:
     unique = list(dict.fromkeys(values))
     for start in range(0, len(unique), BATCH):
         yield from rows.filter(**{f"{field}__in": unique[start : start + BATCH]})

@@ -9,12 +9,13 @@ from django.utils import timezone
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.plan import Intent, Outcome, Subject, decide
 from skillreview.decisions.undo import Conflict
-from skillreview.formats.record import Verdict, Votes
+from skillreview.formats.record import Comment, Evals, Verdict, Votes
 from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import UserError
 from skillreview.models import Origin, Repository, Round
+from skillreview.reports import links
 from skillreview.reports.comparison import of_round
 from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
@@ -48,8 +49,13 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
     newest = rounds[-1]
     if intent.verdict == "keep":
         results = measured(repository, Exam(released(draft, newest)))
-        logs = {*repository.local_logs, *repository.deleted_logs}
-        intent = replace(intent, results=results, other_logs=logs)
+        intent = replace(intent, results=results, other_logs=repository.taken_paths)
+    graded = [(round, _evals(draft.objects, round)) for round in rounds]
+    edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
+    is_chosen = newest.branch == repository.indexed_branch
+    intent = replace(
+        intent, issue_edits=repository.without_uncommitted(edits) if is_chosen else edits
+    )
     subjects = [
         Subject(
             round.as_record(),
@@ -58,13 +64,19 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
             votes=Votes.model_validate(round.votes) if round.votes else None,
             panel=round.panel,
             advice=round.advice or None,
-            evals=comparison.evals
-            if (comparison := of_round(draft.objects, round)) and comparison.rows
-            else None,
+            evals=evals,
+            issues=[issue.key for issue in links.linked(round, evals)],
+            comments=[Comment(**row) for row in round.comments.values("author", "text", "at")],
         )
-        for round in rounds
+        for round, evals in graded
     ]
-    return decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
+    outcome = decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
+    return outcome._replace(issue_edits=edits)
+
+
+def _evals(objects: Objects, round: Round) -> Evals | None:
+    comparison = of_round(objects, round)
+    return comparison.evals if comparison and comparison.rows else None
 
 
 def preview(
@@ -76,11 +88,19 @@ def preview(
     reason: str = "",
     step: Step = "patch",
     answers: Mapping[str, str] = {},
+    lesson: str = "",
 ) -> Preview:
     tip = repository.branches.get(rounds[0].branch, repository.tip)
     draft = Draft(repository.mirror, objects, tip, writes=False)
     intent = Intent(
-        "preview", verdict, repository.owner, timezone.localtime(), reason, step, answers
+        "preview",
+        verdict,
+        repository.owner,
+        timezone.localtime(),
+        reason,
+        step,
+        answers,
+        lesson=lesson if verdict == "keep" else "",
     )
     try:
         return Preview(verdict, draft, plan(draft, repository, rounds, intent), None)

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from skillreview.formats import json_text, layout
-from skillreview.formats.text import decode, printable
+from skillreview.formats import layout
+from skillreview.formats.hypothesis import read as read_hypothesis
+from skillreview.formats.text import decode
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Unreadable, say
@@ -76,19 +77,17 @@ def score_changes(found: Versions) -> ScoreChanges:
     return ScoreChanges(rows, next(totals), next(totals), new)
 
 
-def hypothesis(found: Versions) -> list[tuple[Message, str]]:
-    """The fields of a hypothesis file that this round wrote. An older one is another round's."""
-    name = found.after.find(layout.HYPOTHESIS)
-    if name is None or found.before.listing.get(name) == found.after.listing[name]:
-        return []
-    try:
-        data = json_text.read_object(decode(found.after.read(name)))
-    except Unreadable as error:
-        return [(say("Unreadable"), f"{name}: {error}")]
+def hypothesis(round: Round, found: Versions) -> list[tuple[Message, str]]:
+    """Its own, or that of a file that it wrote. An older file is another round's."""
+    data, name = round.hypothesis, found.after.find(layout.HYPOTHESIS)
+    if not data and name and found.before.listing.get(name) != found.after.listing[name]:
+        try:
+            data = read_hypothesis(decode(found.after.read(name)))
+        except Unreadable as error:
+            return [(say("Unreadable"), f"{name}: {error}")]
+    shown = (None, round.problem, round.subject)
     return [
-        (label, printable(str(data[key])))
-        for key, label in HYPOTHESIS_FIELDS.items()
-        if data.get(key)
+        (label, data[key]) for key, label in HYPOTHESIS_FIELDS.items() if data.get(key) not in shown
     ]
 
 

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Self
 
+from skillreview.formats.layout import ISSUES, is_issue_file, is_results_log
 from skillreview.messages import BadInput, Refused, say
 from skillreview.vcs.mirror import BUILT, Mirror
 from skillreview.vcs.objects import Person
@@ -121,7 +122,7 @@ class UserRepository:
         return Person(name, email or f"{getpass.getuser()}@localhost")
 
     def local_logs(self) -> list[str]:
-        """Results logs in the checkout: tracked, untracked and ignored."""
+        """Results logs and issue files in the checkout: tracked, untracked and ignored."""
         if self.is_bare:
             return []
         options = (
@@ -132,9 +133,27 @@ class UserRepository:
             "--exclude=node_modules/",
             "--exclude=.venv/",
         )
-        found = self.git.run("ls-files", *options, "--", ":(icase)*results.tsv").fields
-        files = {path: self.path / path for path in found}
-        return [path for path, file in files.items() if file.is_file() and file.resolve() == file]
+        found = self.git.run(
+            "ls-files", *options, "--", ":(icase)*results.tsv", f":(icase)*{ISSUES}"
+        ).fields
+        logs = {path: self.path / path for path in filter(is_results_log, found)}
+        plain = [path for path, file in logs.items() if file.is_file() and file.resolve() == file]
+        return [*plain, *filter(is_issue_file, found)]
+
+    def commit_file(self, path: str, message: str, author: Person) -> None:
+        """Commits one file as it stands. Whatever else is staged stays so."""
+        identity = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
+        target = ("--", f":(literal){path}")
+        self.git.run("add", "--force", "--intent-to-add", *target)
+        self.git.run(
+            *identity,
+            "commit",
+            "--quiet",
+            "--only",
+            "--no-gpg-sign",
+            f"--message={message}",
+            *target,
+        )
 
     def ignored(self, paths: list[str]) -> list[str]:
         if self.is_bare or not paths:

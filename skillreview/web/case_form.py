@@ -18,10 +18,12 @@ from skillreview.decisions.cases import CaseEdit
 from skillreview.decisions.draft import Draft
 from skillreview.formats import traces
 from skillreview.formats.cases import Case
+from skillreview.formats.log_cells import risk
+from skillreview.formats.text import as_text
 from skillreview.library.exam import Exam
 from skillreview.messages import BadInput, UserError, verbatim
 from skillreview.method import marks
-from skillreview.models import Origin, Repository, Skill, State
+from skillreview.models import Issue, ModelSettings, Origin, Repository, Skill, State
 from skillreview.reports import changes
 from skillreview.web.deciding import follow
 from skillreview.web.evals import Scope
@@ -95,9 +97,11 @@ class CaseForm(forms.Form):
         widget=forms.TextInput({"list": "files"}),
     )
 
-    def __init__(self, request: HttpRequest, old: Case | None, initial: dict[str, str]) -> None:
+    def __init__(
+        self, request: HttpRequest, old: Case | None, issue: Issue | None, initial: dict[str, str]
+    ) -> None:
         super().__init__(request.POST or None, initial=initial)
-        self.old = old
+        self.old, self.issue = old, issue
         for name, field in self.fields.items():
             field.widget.attrs["data-remember"] = f"{request.get_full_path()}:{name}"
 
@@ -144,6 +148,11 @@ class CaseForm(forms.Form):
             k: values[k] for k in ("type", "risk") if not old or values[k] != self.initial[k]
         }
         fields |= {source: values[source]} if source in ("target", "command") else {}
+        if self.issue and not old:
+            expected = as_text(self.issue.fields.get("expected"))
+            is_bare = expected and not checks and not fields["expectations"]
+            fields |= {"expectations": [expected]} if is_bare else {"expected_output": expected}
+            fields["issue"] = self.issue.key
         if not (old or checks or fields["expectations"]):
             raise BadInput(
                 verbatim(_("Add a check or an expectation, or the case could not fail."))
@@ -164,7 +173,13 @@ def edit(request: HttpRequest, repository: Repository, skill_id: int) -> HttpRes
         old = exam.cases.get(request.GET.get("id", ""))
         if "id" in request.GET and old is None:
             raise Http404
-        form = CaseForm(request, old, _initial(request, repository, old))
+        issue = skill.issues.filter(pk=number_in(request.GET, "issue")).first()
+        form = CaseForm(
+            request,
+            old,
+            issue,
+            _initial(request, repository, old) | (_from_issue(request, issue) if issue else {}),
+        )
         if request.POST.get("action") == "preview":
             return show(
                 request, repository, "parts/case_preview.html", **_preview(draft, skill, form)
@@ -172,7 +187,7 @@ def edit(request: HttpRequest, repository: Repository, skill_id: int) -> HttpRes
         if request.method == "POST":
             wanted = form.edit(skill)
             cases.save(draft, wanted)
-            return follow(request, repository, evals.save_case(repository, wanted), "")
+            return follow(request, repository, evals.save_case(repository, wanted, issue), "")
     return show(
         request,
         repository,
@@ -180,6 +195,7 @@ def edit(request: HttpRequest, repository: Repository, skill_id: int) -> HttpRes
         scope=Scope(skill, None),
         form=form,
         case=old,
+        issue=issue,
         line_checks=[form[name] for name in _LINE_CHECKS],
         files=sorted(exam.skill.reviewed_files)[:300],
         goes_stale=skill.rounds.filter(state=State.REVIEW, origin=Origin.SUBMIT).count(),
@@ -197,6 +213,19 @@ def _initial(request: HttpRequest, repository: Repository, old: Case | None) -> 
     }
 
 
+def _from_issue(request: HttpRequest, issue: Issue) -> dict[str, str]:
+    drafts = issue.repository.tasks.filter(pk=number_in(request.GET, "draft"))
+    drafted = (drafts.values_list("details", flat=True).first() or {}).get("answer", {})
+    return {
+        "prompt": as_text(issue.fields.get("prompt")) or issue.symptom,
+        "risk": risk(issue.severity) or "high",
+        "source": "target" if ModelSettings.load().missing else "model",
+    } | {
+        name: "\n".join(value) if isinstance(value, list) else value
+        for name, value in drafted.items()
+    }
+
+
 def _preview(draft: Draft, skill: Skill, form: CaseForm) -> dict[str, Any]:
     try:
         wanted = form.edit(skill)
@@ -207,8 +236,8 @@ def _preview(draft: Draft, skill: Skill, form: CaseForm) -> dict[str, Any]:
             if entry != draft.entry(path)
         }
         text, version = wanted.fixture, draft.skill(skill.path)
-        if text is None and case.path in version.listing:
-            text = version.read(case.path).decode(errors="replace")
+        if text is None and version.spelling_of(case.path) in version.listing:
+            text = version.read(version.spelling_of(case.path)).decode(errors="replace")
     except UserError as error:
         return {"refusal": translated(error.message)}
     tried = (

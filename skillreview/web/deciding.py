@@ -1,5 +1,6 @@
 """Asking for a decision, and following it until it has landed."""
 
+from collections.abc import Callable
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -35,6 +36,7 @@ def decide(request: HttpRequest, repository: Repository) -> HttpResponse:
         step=step,
         acknowledged=request.POST.getlist("acknowledged"),
         maturity=request.POST.get("maturity", ""),
+        lesson=request.POST.get("lesson", ""),
     )
     return follow(request, repository, landing, keys[0])
 
@@ -92,8 +94,8 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
         return HttpResponseClientRefresh()  # the cases that have just run are not on the page yet
     if landing.refusal:
         return refuse(request, repository, Refused(Message(*landing.refusal)), landing.refusal_kind)
-    if landing.kind == Landing.Kind.CASE:
-        return trigger_client_event(_to_case(request, landing), "landed")
+    if landing.kind in _AFTER_WRITE:
+        return trigger_client_event(go(request, *_AFTER_WRITE[landing.kind](landing)), "landed")
     url = reverse("inbox", args=[repository.slug])
     if not rounds:
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
@@ -107,12 +109,40 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     return trigger_client_event(go(request, f"{url}?{query}", _outcome(landing, rounds)), "landed")
 
 
-def _to_case(request: HttpRequest, landing: Landing) -> HttpResponse:
+def _after_case(landing: Landing) -> tuple[str, str]:
     repository, id = landing.repository, landing.details["case"]
     skill = get_object_or_404(repository.skills, path=landing.details["edit"]["folder"])
-    celery.request("grade", repository.pk)
     url = f"{reverse('case', args=[repository.slug, skill.pk])}?{urlencode({'id': id})}"
-    return go(request, url, _("Case %(id)s is committed.") % {"id": id})
+    if issue := landing.details.get("issue"):
+        url = reverse("issue", args=[repository.slug, issue])
+    celery.request("grade", repository.pk)
+    return url, _("Case %(id)s is committed.") % {"id": id}
+
+
+def _after_submit(landing: Landing) -> tuple[str, str]:
+    celery.request("grade", landing.repository_id)
+    url = reverse("round", args=[landing.repository.slug, landing.details["round"]])
+    return url, _("The round awaits review. Nothing is on your branch until it is decided.")
+
+
+def _after_scaffold(landing: Landing) -> tuple[str, str]:
+    return reverse("skill", args=[landing.repository.slug, landing.details["skill"]]), _(
+        "The missing files are committed."
+    )
+
+
+def _after_issues(landing: Landing) -> tuple[str, str]:
+    repository = landing.repository
+    is_all = not repository.issues.exclude(edited_at=None).exists() and not repository.board_notice
+    return reverse("board", args=[repository.slug]), _("The board is committed.") if is_all else ""
+
+
+_AFTER_WRITE: dict[str, Callable[[Landing], tuple[str, str]]] = {
+    Landing.Kind.CASE: _after_case,
+    Landing.Kind.SUBMIT: _after_submit,
+    Landing.Kind.SCAFFOLD: _after_scaffold,
+    Landing.Kind.ISSUES: _after_issues,
+}
 
 
 def _outcome(landing: Landing, rounds: list[Round]) -> str:

@@ -231,15 +231,22 @@ def run(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResp
             lift=action == "lift", repeats=gate.REPEATS if action == "repeat" else 1
         )
         with repository.mirror.objects() as objects:
-            scope.pairs(objects)
-            work = case_work.outstanding(
-                repository, ModelSettings.load(), order, order.pairs(objects)
-            )
+            scope.pairs(objects)  # refuses a round with no diff
+            only = request.POST.getlist("case")
+            pairs = [
+                pair for pair in order.pairs(objects) if not only or pair.after.case.id in only
+            ]
+            work = case_work.outstanding(repository, ModelSettings.load(), order, pairs)
         asking.grade(repository, case_work.tasks(order, work, *scope))
         celery.request("ask")
     evals.run_free_cases(scope.round or scope.skill)
     celery.request("grade", repository.pk)
-    return go(request, scope.url)
+    return go(request, _back(request, scope.url))
+
+
+def _back(request: HttpRequest, default: str) -> str:
+    back = request.POST.get("back", "")
+    return back if url_has_allowed_host_and_scheme(back, None) and back.startswith("/") else default
 
 
 @require_POST
@@ -247,9 +254,7 @@ def run(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResp
 def scripts(request: HttpRequest, repository: Repository) -> HttpResponse:
     evals.set_scripts(repository, request.POST.get("scripts", ""))
     celery.request("grade", repository.pk)
-    back = request.POST.get("back", "")
-    if not url_has_allowed_host_and_scheme(back, None):
-        back = reverse("settings", args=[repository.slug])
+    back = _back(request, reverse("settings", args=[repository.slug]))
     notice = (
         _("This repository's scripts may run.")
         if repository.runs_scripts

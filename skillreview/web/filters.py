@@ -1,7 +1,7 @@
 """Template filters, built into every template."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from django import template
@@ -15,6 +15,7 @@ from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
+from skillreview.models.issue import UNDATED
 from skillreview.web import diff_html, markdown_html
 
 MOST_MARKS = 8
@@ -42,6 +43,13 @@ _RUNNERS = {
     "model": gettext_lazy("needs a model"),
     "routing": gettext_lazy("trigger prompt"),
     "pasted": gettext_lazy("pasted by a person"),
+}
+_SEVERITIES = {
+    "critical": gettext_lazy("Critical"),
+    "high": gettext_lazy("High"),
+    "medium": gettext_lazy("Medium"),
+    "low": gettext_lazy("Low"),
+    "": gettext_lazy("No severity"),
 }
 _KINDS = {
     "regression": gettext_lazy("regression"),
@@ -124,6 +132,25 @@ def runner_name(runner: str) -> str:
 @register.filter
 def case_kind(case: Case | CaseResult) -> str:
     return f"{_KINDS.get(case.type, case.type)} · {_KINDS[case.risk]}"
+
+
+@register.filter
+def severity_name(severity: str) -> str:
+    return str(_SEVERITIES.get(severity, severity))
+
+
+@register.filter
+def age(day: str) -> str:
+    if day == UNDATED:
+        return ""
+    days = (timezone.localdate() - date.fromisoformat(day)).days
+    return (
+        gettext("%(days)s d") % {"days": days}
+        if days > 0
+        else gettext("today")
+        if days == 0
+        else day
+    )
 
 
 @register.filter

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
 from skillreview.models import Purpose, Repository, Source
-from skillreview.reports import inbox, skills, spending
+from skillreview.reports import board, inbox, skills, spending
 from skillreview.web.pages import filters_from, go, in_repository, page_of, show
 
 VIEW_NAMES = {
@@ -44,6 +44,10 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         dimensions=list(NAMES),
         to_merge=inbox.branches_to_merge(repository),
         last_failure=spending.last_failure(repository, Purpose.JUDGE),
+        top_issue=(top := board.Board(repository, board.Filters()).top()),
+        widest=None
+        if top
+        else skills.library(repository).filter(top_gap__gt=0).order_by("-top_gap", "path").first(),
         weakest=skills.library(repository).first,
         newest_id=repository.rounds.aggregate(id=Max("id"))["id"],
     )

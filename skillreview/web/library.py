@@ -10,16 +10,25 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from skillreview.actions.repositories import pin_baseline
+from skillreview.actions.writes import request_write
+from skillreview.decisions import readiness
+from skillreview.formats import layout
+from skillreview.formats.issues import FINISHED
+from skillreview.formats.text import decode
 from skillreview.library import team_rubric
+from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
-from skillreview.models import ModelScore, Origin, Purpose, Repository, Skill, State
+from skillreview.messages import Message, Unreadable
+from skillreview.models import Landing, ModelScore, Origin, Purpose, Repository, Skill, State
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web import evals
+from skillreview.web.deciding import follow
 from skillreview.web.pages import go, in_repository, page_of, show
 from skillreview.web.scoring import scoring_context
 
-TABS = ("findings", "rendered", "source", "history", "evals")
+TABS = ("findings", "rendered", "source", "history", "evals", "notes")
+NOTES = ("evolution-practice-log.md", "evolution-backlog.md", layout.LEARNINGS)
 PROBLEMS_BESIDE_LIBRARY = 5
 
 
@@ -69,6 +78,8 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
     if tab == "evals":
         with repository.mirror.objects() as objects:
             context |= evals.for_skill(request, objects, skill)
+    if tab == "notes":
+        context["notes"] = _notes(repository, skill, context["note_names"])
     if tab == "history":
         context["page"] = page_of(
             request, skill.rounds.defer("record_data").order_by("-created_at", "-position", "-id")
@@ -83,6 +94,10 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         tab=tab,
         round_count=skill.rounds.count(),
         first_waiting=skill.rounds.filter(state=State.REVIEW).in_order().first(),
+        open_issues=skill.issues.exclude(stage__in=FINISHED).count(),
+        sketches=skill.sketches.only("origin", "saved_at", "hypothesis", "skill").order_by(
+            "-saved_at"
+        )[:5],
         dry_runs=skills.dry_runs(skill),
         shows_readme=request.GET.get("file", "").lower() == "readme.md",
         **context,
@@ -100,6 +115,7 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         before = baseline.assessment() if baseline else None
         score = ModelScore.objects.filter(key=skill.score_key).last()
         model = skills.by_model(current, score) if score else None
+        needs = readiness.needs(Exam(current), skill.issues.exists())
         static_total = team_rubric.current().total(now.scores)
         now = now._replace(scores=skill.with_performance(now.scores))
         model = model and model._replace(scores=skill.with_performance(model.scores))
@@ -108,6 +124,10 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         gain = before and static_total.points - rubric.total(before.scores).points
         return {
             "text": text,
+            "note_names": list(filter(None, map(current.find, NOTES))),
+            "needs": needs,
+            "lacks": [need for need in needs if not need.is_met],
+            "can_scaffold": any(need.is_file and not need.is_met for need in needs),
             "problems": problems,
             "total": rubric.total((model or now).scores),
             "model_score": score,
@@ -121,6 +141,32 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
             ),
             **scoring_context(skill),
         }
+
+
+def _notes(
+    repository: Repository, skill: Skill, names: list[str]
+) -> list[tuple[str, str, Message | None]]:
+    notes: list[tuple[str, str, Message | None]] = []
+    with repository.mirror.objects() as objects:
+        current = Revision(objects, repository.tip).skill(skill.path)
+        for name in names:
+            try:
+                notes.append((name, decode(current.read(name)), None))
+            except Unreadable as error:
+                notes.append((name, "", error.message))
+    return notes
+
+
+@require_POST
+@in_repository()
+def scaffold(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
+    skill = get_object_or_404(repository.skills, pk=skill_id)
+    return follow(
+        request,
+        repository,
+        request_write(repository, Landing.Kind.SCAFFOLD, {"skill": skill.pk}),
+        "",
+    )
 
 
 @require_POST

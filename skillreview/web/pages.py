@@ -95,6 +95,10 @@ def page_of(
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
 
 
+def text_in(query: QueryDict, name: str, limit: int = 200) -> str:
+    return query.get(name, "").replace("\0", "").strip()[:limit]
+
+
 def number_in(query: QueryDict, name: str) -> int:
     text = query.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 18 else 0
@@ -102,8 +106,5 @@ def number_in(query: QueryDict, name: str) -> int:
 
 def filters_from(query: QueryDict, default_view: str = "waiting") -> inbox.Filters:
     view = query.get("view", "")
-    narrowing = (
-        query.get(name, "").replace("\0", "").strip()[:200]
-        for name in ("q", "advice", "source", "dimension")
-    )
+    narrowing = (text_in(query, name) for name in ("q", "advice", "source", "dimension"))
     return inbox.Filters(view if view in inbox.VIEWS else default_view, *narrowing)

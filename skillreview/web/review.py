@@ -4,20 +4,22 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import reswap, retarget
 
+from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
 from skillreview.models import Landing, Origin, Repository, Round, Skill, State
-from skillreview.reports import changes, inbox, review
-from skillreview.reports.comparison import concerns_of, of_round
+from skillreview.reports import changes, inbox, links, review
+from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
 from skillreview.web.forms import reason_and_step
 from skillreview.web.judging import panel_context
-from skillreview.web.pages import filters_from, get_round, in_repository, show
+from skillreview.web.pages import filters_from, get_round, in_repository, show, text_in
 
 MOST_KEPT_TOGETHER = 200
 
@@ -37,7 +39,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         return HttpResponse(status=204)
     filters = filters_from(request.GET, inbox.view_of(round.state))
     previous, following = filters.neighbours(round)
-    landing = round.landings.last()
+    landing, record = round.landings.last(), round.stored_record
     context: dict[str, Any] = {
         "round": round,
         "filters": filters,
@@ -46,6 +48,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "log_rows": round.log_rows.all()[:20],
         "events": round.events.exclude(end=State.LANDING),
         "later": later_rounds(round),
+        "comments": list(round.comments.all())
+        or (record.decisions[-1].comments if record and record.decisions else []),
+        "amended_by": round.skill.rounds.filter(hypothesis__amends=round.key).last(),
         "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),
@@ -54,11 +59,12 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if versions := review.versions(objects, round):
             context |= {
                 "files": changes.diffs(objects, changes.changed_files(*versions)),
-                "hypothesis": review.hypothesis(versions),
+                "hypothesis": review.hypothesis(round, versions),
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
         context |= panel_context(objects, round) | evals.for_round(objects, round)
+        context["issues"] = links.linked(round, context.get("evals"))
         context |= {
             verdict: preview(repository, objects, [round], verdict) for verdict in _verdicts(round)
         }
@@ -101,7 +107,16 @@ def writes(request: HttpRequest, repository: Repository, key: str) -> HttpRespon
     with repository.mirror.objects() as objects:
         previews = [
             with_diffs(
-                objects, preview(repository, objects, [round], verdict, reason=reason, step=step)
+                objects,
+                preview(
+                    repository,
+                    objects,
+                    [round],
+                    verdict,
+                    reason=reason,
+                    step=step,
+                    lesson=text_in(request.GET, "lesson", 4_000),
+                ),
             )
             for verdict in _verdicts(round)
         ]
@@ -128,7 +143,11 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         )
         previews = [with_diffs(objects, found)] if found else []
         checks = [
-            (round, comparison.why_blocked, concerns_of(round, comparison))
+            (
+                round,
+                why_blocked(objects, round, comparison, chosen[-1]),
+                concerns_of(round, comparison),
+            )
             for round in chosen
             if (comparison := of_round(objects, round))
         ]
@@ -145,6 +164,17 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         previews=previews,
         step=step,
     )
+
+
+@require_POST
+@in_repository()
+def comment(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
+    round = get_round(repository, key)
+    actions.comment(round, request.POST.get("text", ""))
+    response = show(
+        request, repository, "parts/comments.html", round=round, comments=round.comments.all()
+    )
+    return reswap(retarget(response, "#comments"), "outerHTML")
 
 
 def with_diffs(objects: Objects, found: Preview) -> dict[str, Any]:

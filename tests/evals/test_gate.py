@@ -132,3 +132,9 @@ def test_bad_usage(repo, run):
     run("gate", repo, "--base=--all").fails(2, "no commit")
     run("gate", "--base", "main").fails(2, "gate REPO")
     run("gate", "--results", repo.path / "none.tsv").fails(2, "none.tsv")
+
+
+def test_a_missing_fixture_fails_it_even_where_the_base_lacked_it_too(repo, run, cases):
+    base = cases({"fixture": "evals/nope.md"})
+    repo.round(1)
+    run("gate", repo, "--base", base).fails(1, "evals/nope.md")

@@ -160,3 +160,37 @@ def test_a_red_line_is_acknowledged_on_record_and_a_revert_needs_none(repo, run,
     (decision,) = repo.record(run("keep", repo, commit, "--acknowledge").ok())["decisions"]
     assert [each["rule"] for each in decision["acknowledged"]] == ["yardstick", "invisible"]
     run("revert", repo, commit).ok()
+
+
+def test_a_blocked_edit_is_not_released_unseen_by_the_next_round(repo, run, cases):
+    cases(holds_step(1))
+    broken, harmless = repo.round(1), repo.round(9)
+    run("keep", repo, harmless).fails(1, "earlier round that still waits broke step-1")
+    run("revert", repo, broken).ok()
+    run("keep", repo, harmless).ok()
+
+
+def test_a_check_that_cannot_run_does_not_hide_one_that_broke(repo, run, cases):
+    cases(holds_step(1, checks=[{"contains": "Step 1 does"}, {"regex": "("}]))
+    run("keep", repo, repo.round(1), "--acknowledge").fails(1, "gate blocks")
+
+
+def test_a_renamed_fixture_is_followed(repo, run, cases):
+    case = {"id": "a", "fixture": "evals/a.md", "checks": [{"contains": "42"}]}
+    cases(case, files={"evals/a.md": "42"})
+    moved = {
+        f"{FOLDER}/evals/a.md": None,
+        f"{FOLDER}/evals/b.md": "42",
+        EVALS: evals(case | {"fixture": "evals/b.md"}),
+    }
+    run("keep", repo, repo.commit("rename", improved(repo, 1) | moved), "--acknowledge").ok()
+
+
+def test_our_own_rows_do_not_turn_a_capability_into_a_regression(repo, run, cases):
+    cases(
+        holds_step(1),
+        wants_step(2, type="capability"),
+        files={"results.tsv": "eval_id\tpass\nstep-1\t1\n"},
+    )
+    run("keep", repo, repo.round(9)).ok()
+    run("gate", "--results", repo.path / FOLDER / "results.tsv").ok()

@@ -37,7 +37,7 @@ def test_a_checker_gets_the_output_both_ways_in_the_skills_folder(repo, cases, g
         checked_by("argument.sh"),
         checked_by("python3 stdin.py"),
         checked_by("score.sh", at_least=0.8),
-        checked_by("./score.sh", at_most=0.5),
+        checked_by("./score.sh", max=0.5),
     ]
     cases(*listed, files=files)
     assert [result for result, _ in grade("--allow-scripts", status=1).values()] == [
@@ -73,6 +73,7 @@ def test_a_script_has_no_network_secrets_or_files_of_the_user(
         (checked_by("s.sh"), "python3 -c 'bytearray(2 << 30)'", "memory"),
         (checked_by("s.sh"), "no-such-program", "no-such-program"),
         (checked_by("s.sh", at_least=1), "echo fine", "with a number"),
+        (checked_by("python3 s.sh"), "import not_installed", "not_installed"),
         (checked_by("python3 gone.py"), "", "gone.py is missing"),
     ],
 )

@@ -102,6 +102,7 @@ def test_trigger_sets(data):
         ({"prompt": "p", "checks": [{"contains": ""}]}, "could not fail"),
         ({"prompt": "p", "checks": [{"schema": {}}]}, "could not fail"),
         ({"prompt": "p", "checks": [{"script": "s", "at_least": "most"}]}, "not a number"),
+        ({"prompt": "p", "checks": [{"contains": "x", "not_contain": "y"}]}, "not_contain"),
         ({"expected": "x"}, "no prompt"),
     ],
 )
@@ -195,3 +196,20 @@ def test_an_agents_events_give_its_answer_and_tools(events):
 def test_other_json_is_the_answer_itself(lines):
     text = "\n".join(map(json.dumps, lines))
     assert traces.read(text) == Output(text)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "./a/check.sh b.py",
+        "bash -e a/check.sh",
+        "/usr/bin/env bash a/check.sh",
+        "sh -c 'a/check.sh $0'",
+        "uv run a/check.sh",
+    ],
+)
+def test_the_checker_is_found_behind_its_interpreter(script):
+    (case,) = read(
+        [{"prompt": "p", "checks": [{"type": "script", "value": script, "threshold": 0.9}]}]
+    )
+    assert (case.checkers, case.checks[0].at_least) == (["a/check.sh"], 0.9)

@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from filelock import Timeout
 
-from skillreview.jobs.asking import cases, gateway, judging, scoring
+from skillreview.jobs.asking import cases, drafting, gateway, judging, scoring
 from skillreview.llm import questions
 from skillreview.llm.calls import CallFailed
 from skillreview.llm.environment import without_key
@@ -80,6 +80,8 @@ def _run(task: Task) -> None:
             scoring.run(task)
         elif task.purpose == Purpose.GRADE:
             cases.run(task)
+        elif task.purpose == Purpose.DRAFT:
+            drafting.run(task)
         else:
             gateway.ask(task, task.model, questions.connection_check(), lambda answer, call: None)
         pending.update(status=Task.Status.DONE)

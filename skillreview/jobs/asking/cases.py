@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from skillreview.formats import traces
 from skillreview.formats.cases import Case
+from skillreview.formats.text import as_text
 from skillreview.formats.traces import Output
 from skillreview.jobs.asking import gateway
 from skillreview.jobs.grading import free
@@ -80,9 +81,7 @@ def _run(task: Task, sitting: Sitting, settings: ModelSettings, trial: Trial) ->
                 Output(f"{'yes' if answer.skill == 1 else 'no'}: {answer.explanation}")
             )
         else:
-            trial.set_output(
-                traces.read(answer) if call.is_command else Output(traces.clean(answer))
-            )
+            trial.set_output(traces.read(answer) if call.is_command else Output(as_text(answer)))
         trial.call = call
         free.save([trial])
 

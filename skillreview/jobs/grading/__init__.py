@@ -15,7 +15,7 @@ from skillreview.models import Grading, ModelScore, Repository, Round, Skill, St
 from skillreview.models.locks import named_lock
 from skillreview.models.repository import UNGRADED
 from skillreview.reports import standings
-from skillreview.reports.comparison import Comparison, of_round
+from skillreview.reports.comparison import Comparison, beneath, of_round
 from skillreview.vcs.objects import Objects
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,8 @@ def grade_round(
     if (comparison := of_round(objects, round)) is None:
         return None
     run_free(round.repository, comparison.sittings, again=again, repeats=repeats)
+    if whole := beneath(objects, round):
+        run_free(round.repository, whole.sittings)
     evals = comparison.evals
     with transaction.atomic():
         # A decided round keeps the evidence that it was decided on.

@@ -1,5 +1,6 @@
 """Gets the outputs that a version gives by itself, and applies the objective checks."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,13 @@ from skillreview.method.marks import Mark
 from skillreview.models import Repository, Scripts
 from skillreview.runners import sandbox
 from skillreview.runners.patterns import Patterns
+
+# An interpreter exits with 1 on these, as a checker does on a wrong output.
+_CANNOT_START = re.compile(
+    r"^(?:ModuleNotFound|Import|Indentation)Error: |^SyntaxError: (?!.*JSON)"
+    r"|: [Ss]yntax error|Cannot find (?:module|package) ",
+    re.MULTILINE,
+)
 
 
 class Bench(ExitStack):
@@ -76,6 +84,15 @@ class Bench(ExitStack):
         words = [*check.value, *[sandbox.OUTPUT_FILE] * (sandbox.OUTPUT_FILE not in check.value)]
         finished = self._run(sitting, words, output.text)
         said = (finished.output.strip() or finished.errors)[-300:]
+        if finished.status and _CANNOT_START.search(finished.errors):
+            cause = finished.errors.rpartition("\n")[2]
+            raise Refused(
+                say(
+                    "%(script)s could not start: %(cause)s",
+                    script=program_of(check.value),
+                    cause=cause,
+                )
+            )
         if check.at_least is None and check.at_most is None:
             return marks.mark(check, finished.status == 0, said)
         last_words = finished.output.replace("=", " ").replace(":", " ").split()[-1:]
@@ -90,6 +107,9 @@ class Bench(ExitStack):
                     cause=said,
                 )
             )
+        bounds = [bound for bound in (check.at_least, check.at_most) if bound is not None]
+        if last_words[0].endswith("%") and max(bounds) <= 1:
+            number /= 100
         too_low = check.at_least is not None and number < check.at_least
         too_high = check.at_most is not None and number > check.at_most
         return marks.mark(check, not (too_low or too_high), f"{number:g}")
@@ -113,6 +133,7 @@ def _is_in_skill(program: str) -> bool:
 
 
 def file_text(skill: Snapshot, path: str) -> str:
+    path = skill.spelling_of(path)
     if path not in skill.listing or not skill.listing[path].is_file:
         raise Refused(say("%(file)s is missing, or is not a plain file.", file=path))
     try:

@@ -3,9 +3,10 @@
 from skillreview.actions.rounds import check_reason
 from skillreview.formats.record import Acknowledgement
 from skillreview.jobs.grading import grade_round
+from skillreview.jobs.grading.free import run_free
 from skillreview.messages import Refused, say
 from skillreview.models import Landing, Round
-from skillreview.reports.comparison import EVERYTHING, concerns_of
+from skillreview.reports.comparison import EVERYTHING, concerns_of, through, why_blocked
 from skillreview.vcs.objects import Objects
 
 
@@ -17,11 +18,13 @@ class NeedsAcknowledgement(Refused):
     pass
 
 
-def clear(objects: Objects, round: Round, landing: Landing) -> list[Acknowledgement]:
+def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list[Acknowledgement]:
     """Runs the free cases first. Returns what the reviewer acknowledged, for the record."""
     if (comparison := grade_round(objects, round, again=True)) is None:
         raise Refused(say("The round's commit is not in the repository, so it cannot be graded."))
-    if blocked := comparison.why_blocked:
+    if comparison.why_blocked and (whole := through(objects, round, last)):
+        run_free(round.repository, whole.sittings, again=True)
+    if blocked := why_blocked(objects, round, comparison, last):
         raise Blocked(blocked)
     concerns = concerns_of(round, comparison)
     unseen = [c.message for token, c in concerns.items() if token not in landing.acknowledged]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from skillreview.jobs.sync import (
     branches,
     commits,
+    issues,
     logs,
     proposals,
     records,
@@ -72,7 +73,8 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
             logs.store(run, new_commits.history.deleted_logs)
             proposals.check(run)
             skills.apply_excludes(run)
-            _finish_landings(repository)
+            _finish_landings(run)
+            issues.store(run)
             repository.rounds.exclude(state=State.LANDING).settle(by="")
             repository.update(
                 branches=all_tips,
@@ -81,7 +83,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
                 checked_out=seen.checked_out,
                 owner_name=seen.owner.name,
                 owner_email=seen.owner.email,
-                local_logs=list(seen.local_logs),
+                local_logs=list(seen.stamps),
                 fingerprint=seen.fingerprint if all_tips == seen.branches else "",
                 last_position=run.last_position,
                 synced_at=timezone.now(),
@@ -90,11 +92,15 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
             repository.announce_change()
 
 
-def _finish_landings(repository: Repository) -> None:
+def _finish_landings(run: SyncRun) -> None:
     """A decision has landed once git holds it, whatever became of the process that wrote it."""
-    for landing in repository.landings.filter(status=Landing.Status.PENDING):
+    for landing in run.repository.landings.filter(status=Landing.Status.PENDING):
         stored = [round.stored_record for round in landing.rounds.all()]
-        if any(d.id == landing.key for record in stored if record for d in record.decisions):
+        is_recorded = any(
+            d.id == landing.key for record in stored if record for d in record.decisions
+        )
+        commit = landing.commit
+        if is_recorded or (commit and run.mirror.merge_base(run.tip, commit) == commit):
             landing.finish()
 
 

@@ -115,8 +115,11 @@ def rows(
                 if (identity := digest(text, str(repeats[text]))[:24]) not in seen:
                     seen.add(identity)
                     yield LoggedRow(path, row, identity)
-        problems += [fault.problem(path) for fault in list(faults.values())[:MOST_FAULTS_LISTED]]
-        if (more := len(faults) - MOST_FAULTS_LISTED) > 0:
-            problems.append(
-                Problem(path, None, say("More rows could not be read: %(count)s.", count=more))
-            )
+        problems += listed(list(faults.values()), path)
+
+
+def listed(faults: list[Unreadable], path: str) -> list[Problem]:
+    problems = [fault.problem(path) for fault in faults[:MOST_FAULTS_LISTED]]
+    more = len(faults) - MOST_FAULTS_LISTED
+    rest = Problem(path, None, say("More rows could not be read: %(count)s.", count=more))
+    return problems + [rest] * (more > 0)

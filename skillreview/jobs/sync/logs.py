@@ -1,6 +1,5 @@
 """Ties the rows of results logs to rounds and skills."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,9 +11,10 @@ from skillreview.formats.log_cells import Dimension
 from skillreview.formats.record import Votes
 from skillreview.formats.results_log import Kind
 from skillreview.jobs.sync import log_files
-from skillreview.jobs.sync.commits import Moves, dimensions_in, source_of
+from skillreview.jobs.sync.commits import dimensions_in, source_of
 from skillreview.jobs.sync.log_files import LoggedRow
 from skillreview.jobs.sync.run import SyncRun, batches, round_key
+from skillreview.jobs.sync.skill_names import SkillNames
 from skillreview.library.snapshot import digest
 from skillreview.messages import Problem
 from skillreview.models import LogRow, Origin, Round, Source, State
@@ -84,12 +84,7 @@ def _may_name_new_commits(run: SyncRun) -> bool:
 
 class _Matcher:
     def __init__(self, run: SyncRun) -> None:
-        self.run, self.moves = run, Moves(run)
-        self.by_name: dict[str, set[str]] = defaultdict(set)
-        for path, name in run.repository.skills.values_list("path", "name"):
-            if path in run.present or path in self.moves.by_folder:
-                for spelling in (path, name, layout.split(path)[1]):
-                    self.by_name[spelling.lower()].add(path)
+        self.run, self.names = run, SkillNames(run)
         self.by_hash: dict[str, list[_Candidate]] = defaultdict(list)
         rounds = run.repository.rounds.filter(origin=Origin.COMMIT)
         for key, skill, is_current, *hashes in rounds.values_list(
@@ -100,25 +95,14 @@ class _Matcher:
 
     def links(self, logged: LoggedRow) -> list[Link]:
         row = logged.row
-        named = self._named_skills(logged)
+        named = self.names.paths(row.skill, logged.file)
         hashes = log_cells.hashes(row.commit) if row.kind is Kind.ROUND else []
         rounds = [found for hash in hashes for found in self._rounds(hash, named)]
         if rounds:
             return [Link(logged, found.skill, found.key) for found in rounds]
-        # Of skills that share a name, the row is about the one nearest to its log.
-        path = max(
-            sorted(named), key=lambda p: len(posixpath.commonprefix([p, logged.file])), default=None
-        )
+        path = self.names.nearest(named, logged.file)
         skill = self.run.skill_id(path or row.skill or layout.split(logged.file)[0])
         return [Link(logged, skill, round_key(logged.identity) if row.kind is Kind.ROUND else "")]
-
-    def _named_skills(self, logged: LoggedRow) -> set[str]:
-        name, present = logged.row.skill.lower(), self.run.present
-        if not name:
-            holder = layout.owner(logged.file, present)
-            return {holder} if holder else set(present) if len(present) == 1 else set()
-        paths = self.by_name.get(name) or self.by_name.get(name.partition("/")[0], set())
-        return {path if path in present else self.moves.path_today(path, 0) for path in paths}
 
     def _rounds(self, hash: str, named: set[str]) -> list[_Candidate]:
         found = [c for c in self.by_hash.get(hash[:SHORTEST_HASH], ()) if c.hash.startswith(hash)]

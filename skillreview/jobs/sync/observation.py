@@ -1,9 +1,10 @@
 """A quick look at the user's repository, to tell whether a sync has anything to do."""
 
+import os
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
+from skillreview.formats.layout import is_results_log
 from skillreview.formats.text import printable
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import digest
@@ -15,8 +16,12 @@ class Observation(NamedTuple):
     branches: dict[str, str]
     checked_out: str
     owner: Person
-    local_logs: list[str]
+    stamps: dict[str, tuple[int, int] | None]  # of the logs and issue files in the checkout
     fingerprint: str
+
+    @property
+    def local_logs(self) -> list[str]:
+        return list(filter(is_results_log, self.stamps))
 
 
 def observe(repository: Repository, *, look_for_new_logs: bool = True) -> Observation:
@@ -32,13 +37,13 @@ def observe(repository: Repository, *, look_for_new_logs: bool = True) -> Observ
         repository.excludes,
         team_rubric.current().version,
     )
-    stamps = [_stamp(source.path / log) for log in logs]
-    fingerprint = digest(repr((branches, checked_out, tuple(owner), logs, stamps, settings)))
-    return Observation(branches, checked_out, owner, logs, fingerprint)
+    stamps = {log: _stamp(f"{source.path}/{log}") for log in logs}
+    fingerprint = digest(repr((branches, checked_out, tuple(owner), stamps, settings)))
+    return Observation(branches, checked_out, owner, stamps, fingerprint)
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _stamp(path: str) -> tuple[int, int] | None:
     with suppress(OSError):
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 (thousands, each second)
         return status.st_ctime_ns, status.st_size
     return None

@@ -89,6 +89,7 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
         round.commit, round.base = record.commit, record.base
         round.folder, round.folder_before = record.skill, record.skill_before
     round.source, round.problem = record.source, record.problem
+    round.set_hypothesis(record.hypothesis)
     round.record_data, round.record_blob = record.model_dump(mode="json"), blob
     round.verdict = record.decisions[-1].verdict if record.decisions else ""
     round.is_dismissed = False

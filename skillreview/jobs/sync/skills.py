@@ -92,7 +92,7 @@ def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
 def store(run: SyncRun, found: Survey) -> None:
     names = dict(run.repository.skills.filter(is_present=True).values_list("path", "name"))
     if found.gone or any(names.get(row.path) != row.name for row in found.changed):
-        run.links_may_differ = True
+        run.links_may_differ = run.skills_differ = True
     for rows in batches(found.changed):
         newest = {
             s.key: s for s in ModelScore.objects.filter(key__in=[row.score_key for row in rows])

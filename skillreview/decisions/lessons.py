@@ -1,0 +1,52 @@
+"""What a decision leaves for the next attempt: the hypothesis, its outcome, and a lesson."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+
+from skillreview.decisions.draft import Changes, Draft
+from skillreview.formats import hypothesis, layout, meta
+from skillreview.formats.record import Record
+from skillreview.formats.text import line_end
+from skillreview.library.snapshot import Snapshot
+from skillreview.messages import Refused, Unreadable
+
+
+def outcome(
+    draft: Draft,
+    folder: str,
+    name: str,
+    record: Record,
+    sides: tuple[Snapshot, Snapshot],
+    status: Mapping[str, str],
+) -> Changes:
+    """Another round's hypothesis is replaced only by that of a round that is new to git."""
+    skill = draft.skill(folder)
+    file = skill.find(layout.HYPOTHESIS) or layout.HYPOTHESIS
+    path, (old, new) = layout.join(folder, file), (side.listing.get(file) for side in sides)
+    with suppress(Refused, Unreadable):  # the record holds it all the same
+        text = draft.text(path)
+        is_its_own = old != new == skill.listing.get(file) is not None
+        if is_its_own or hypothesis.read(text).get("round") == record.id:
+            return draft.edited(path, meta.update(text, {**status, "round": record.id}))
+        if record.hypothesis and record.origin == "submit":
+            values = {
+                "skill": name,
+                **{key: record.hypothesis.get(key) for key in hypothesis.FIELDS},
+                "dimension": next(iter(record.dimensions), None),
+                **{key: value for key, value in record.hypothesis.items() if key == "issue"},
+            }
+            return draft.edited(
+                path, hypothesis.write(text, {**values, **status, "round": record.id})
+            )
+    return {}
+
+
+def learnt(draft: Draft, folder: str, lesson: str, day: date) -> Changes:
+    path = layout.join(folder, draft.skill(folder).find(layout.LEARNINGS) or layout.LEARNINGS)
+    text = draft.text(path)
+    end = line_end(text)
+    text = text if text.strip() else f"# Learnings{end}"
+    follows_item = text.rstrip().rpartition("\n")[2].lstrip().startswith(("- ", "* "))
+    gap = end * (not text.endswith("\n")) + end * (not follows_item and not text.endswith(2 * end))
+    return draft.edited(path, f"{text}{gap}- {day.isoformat()}: {' '.join(lesson.split())}{end}")

@@ -1,0 +1,71 @@
+"""Lands the board's edits, together in one commit."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from skillreview.decisions import issue_files
+from skillreview.decisions.draft import Changes, Draft
+from skillreview.messages import Message, Refused, say
+from skillreview.models import Landing, Repository
+from skillreview.vcs.objects import Person
+
+MOST_LISTED = 30
+_MOVE = ("status", "fixed_by", "fixed_at")
+
+
+def add_commit(draft: Draft, landing: Landing) -> None:
+    """A file with uncommitted lines waits, and one that cannot be edited holds up no other."""
+    repository = landing.repository
+    edits: dict[str, dict[str, Any]] = defaultdict(dict)
+    lines: dict[str, list[str]] = defaultdict(list)
+    for issue in (
+        repository.issues.exclude(edited_at=None)
+        .exclude(file__in=repository.uncommitted_issues)
+        .order_by("id")
+    ):
+        edits[issue.file][issue.key] = issue.pending
+        what = (
+            "Log"
+            if not issue.line
+            else f"Set to {issue.status}"
+            if "status" in issue.pending
+            else "Edit"
+        )
+        lines[issue.file].append(f"{what}: {issue.key} ({' '.join(issue.skill_name.split())})")
+    changes: Changes = {}
+    for path in edits:
+        try:
+            changes |= issue_files.edited(draft, {path: edits[path]})
+        except Refused as refusal:
+            take_back(repository, refusal.message, path)
+    listed = [line for path in changes for line in lines[path]]
+    title = "Update an issue" if len(listed) == 1 else f"Update {len(listed)} issues"
+    message = "\n".join([title, "", *listed[:MOST_LISTED], ""])
+    draft.add(
+        changes,
+        message,
+        Person(landing.reviewer_name, landing.reviewer_email),
+        timezone.localtime(),
+    )
+
+
+@transaction.atomic
+def take_back(repository: Repository, cause: Message, path: str | None = None) -> None:
+    """Moves go back. What was typed stays, and is tried again after the next quiet minute."""
+    edited = repository.issues.exclude(edited_at=None).exclude(
+        file__in=repository.uncommitted_issues
+    )
+    for issue in edited.filter(file=path) if path else edited:
+        issue.edited_at = timezone.now()
+        issue.withdraw(_MOVE if issue.line else ())
+        issue.save()
+    notice = say(
+        "The board's changes could not land, so moved cards went back. Typed text is "
+        "kept. %(cause)s",
+        cause=str(cause),
+    )
+    repository.update(board_notice=notice)
+    repository.announce_change()

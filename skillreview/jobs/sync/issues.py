@@ -1,0 +1,162 @@
+"""Indexes the issue files, as committed or as they stand in the checkout."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skillreview import limits
+from skillreview.formats import issues, layout
+from skillreview.formats.text import as_text, decode, printable
+from skillreview.jobs.sync.log_files import listed
+from skillreview.jobs.sync.run import SyncRun, batches
+from skillreview.jobs.sync.skill_names import SkillNames
+from skillreview.library.disk import read_file
+from skillreview.messages import Message, Problem, Unreadable, say
+from skillreview.models import Issue, Repository
+from skillreview.models.issue import count_recurrence
+
+_COLUMNS = ["line", "skill_id", "stored", "pending", "superseded", "edited_at", *Issue.DERIVED]
+
+
+class Reading(NamedTuple):
+    lines: list[issues.Line] | None  # None where the file cannot be read
+    problems: list[Problem]
+    is_uncommitted: bool
+
+
+def store(run: SyncRun) -> None:
+    repository, known = run.repository, run.repository.issue_stamps
+    blobs = {
+        p: e.id
+        for p, e in run.files.items()
+        if layout.is_issue_file(p) and e.is_file and printable(p) == p
+    }
+    local = {
+        p: s
+        for p, s in run.seen.stamps.items()
+        if layout.is_issue_file(p) and run.seen.checked_out == run.branch
+    }
+    stamps = {path: f"{blobs.get(path)} {local.get(path)}" for path in blobs.keys() | local.keys()}
+    changed = {
+        path
+        for path in stamps.keys() | known.keys()
+        if run.skills_differ or stamps.get(path) != known.get(path)
+    }
+    changed.update(repository.issues.exclude(edited_at=None).values_list("file", flat=True))
+    if not changed:
+        return
+    readings = {path: _read(run, path, blobs.get(path), path in local) for path in sorted(changed)}
+    names, subjects = SkillNames(run), set()
+    for paths in batches(list(readings)):
+        subjects |= _store(run, names, {path: readings[path].lines for path in paths})
+    count_recurrence(repository, subjects)
+    run.replace_problems({f"issues:{path}": reading.problems for path, reading in readings.items()})
+    uncommitted = {path for path, reading in readings.items() if reading.is_uncommitted}
+    repository.update(
+        issue_stamps=stamps,
+        uncommitted_issues=sorted(set(repository.uncommitted_issues) - changed | uncommitted),
+    )
+
+
+def _read(run: SyncRun, path: str, blob: str | None, is_local: bool) -> Reading:
+    is_uncommitted, file = False, run.repository.user_repository.path / path
+    try:
+        data = run.objects.read(blob, limits.LOG_BYTES) if blob else None
+        if is_local and file.is_file() and file.resolve() == file:
+            committed, data = data, read_file(file, limits.LOG_BYTES)
+            # Git may check a file out with other line ends.
+            is_uncommitted = committed is None or committed.replace(b"\r\n", b"\n") != data.replace(
+                b"\r\n", b"\n"
+            )
+        found = issues.read(decode(data or b""), path)
+    except Unreadable as error:
+        return Reading(None, [error.problem(path)], is_uncommitted)
+    return Reading(found.lines, listed(found.faults, path), is_uncommitted)
+
+
+def _store(
+    run: SyncRun, names: SkillNames, files: dict[str, list[issues.Line] | None]
+) -> set[int | str]:
+    """Returns the subjects whose recurrence may have changed."""
+    repository, subjects = run.repository, set()
+    old = {(issue.file, issue.key): issue for issue in repository.issues.filter(file__in=files)}
+    changed = []
+    for path, lines in files.items():
+        for line, skill in zip(lines or (), _skills(run, names, path, lines or ()), strict=True):
+            issue = old.pop((path, line.key), None) or Issue(
+                repository=repository, file=path, key=line.key
+            )
+            if (
+                issue.pk
+                and not issue.pending
+                and (issue.line, issue.stored, issue.skill_id) == (line.number, line.fields, skill)
+            ):
+                continue
+            before = issue.subject, issue.symptom, issue.sightings
+            issue.line, issue.stored, issue.skill_id = line.number, line.fields, skill
+            _reconcile(repository, issue)
+            if before != (issue.subject, issue.symptom, issue.sightings):
+                subjects |= {before[0], issue.subject}
+            changed.append(issue)
+    Issue.objects.bulk_create(
+        changed,
+        update_conflicts=True,
+        unique_fields=["repository", "file", "key"],
+        update_fields=_COLUMNS,
+    )
+    gone = [
+        issue
+        for issue in old.values()
+        if issue.line and not (issue.pending and files[issue.file] is None)
+    ]
+    for issue in (issue for issue in gone if issue.pending):
+        _tell(
+            repository,
+            say(
+                "“%(symptom)s” has left %(file)s, so your change to it was dropped.",
+                symptom=issue.symptom[:80],
+                file=issue.file,
+            ),
+        )
+    for ids in batches([issue.pk for issue in gone]):
+        repository.issues.filter(id__in=ids).delete()
+    return subjects | {issue.subject for issue in gone}
+
+
+def _skills(
+    run: SyncRun, names: SkillNames, path: str, lines: Sequence[issues.Line]
+) -> list[int | None]:
+    """In a skill's own file, a lone name that matches no skill is taken as its old name."""
+    typed = [as_text(line.fields.get("skill")).strip() for line in lines]
+    found = {name: names.nearest(names.paths(name, path), path) for name in set(typed)}
+    holder = layout.owner(path, run.present)
+    fallback = (
+        holder if holder not in found.values() and list(found.values()).count(None) == 1 else None
+    )
+    return [run.skill_id(folder) if (folder := found[name] or fallback) else None for name in typed]
+
+
+def _reconcile(repository: Repository, issue: Issue) -> None:
+    """The file is the truth: an edit has landed, still waits, or has lost to someone else's."""
+    stored = issue.stored
+    landed = [name for name, value in issue.pending.items() if stored.get(name) == value]
+    lost = [
+        n
+        for n in issue.pending
+        if n not in landed and stored.get(n) not in issue.superseded.get(n, ())
+    ]
+    issue.withdraw([*landed, *lost])
+    if lost:
+        _tell(
+            repository,
+            say(
+                "“%(symptom)s” was changed in %(file)s meanwhile, so your change to its "
+                "%(names)s was taken back.",
+                symptom=issue.symptom[:80],
+                file=issue.file,
+                names=", ".join(lost),
+            ),
+        )
+
+
+def _tell(repository: Repository, message: Message) -> None:
+    repository.update(board_notice=message)

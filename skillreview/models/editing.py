@@ -1,0 +1,32 @@
+"""What people write in the browser, short of a round or a decision."""
+
+from django.db import models
+from django.utils import timezone
+
+from skillreview.models.round import Round
+from skillreview.models.skill import Skill
+
+
+class Sketch(models.Model):
+    """A round that is being written. It is saved at each pause in the typing."""
+
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="sketches")
+    origin = models.TextField()  # the editor's query: what it started from
+    hypothesis = models.JSONField(default=dict)
+    files = models.JSONField(default=dict)  # each an EditedFile
+    saved_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["skill", "origin"], name="one_sketch_an_origin")
+        ]
+
+
+class Comment(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="comments")
+    author = models.TextField()
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]

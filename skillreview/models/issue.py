@@ -1,0 +1,160 @@
+"""The index of the issue files, with the edits that have yet to land in them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from skillreview.formats import issues, log_cells
+from skillreview.formats.issues import FINISHED, SEVERITIES, Fields
+from skillreview.formats.text import as_text
+from skillreview.method import triage
+from skillreview.models.repository import Repository
+from skillreview.models.round import BATCH
+from skillreview.models.skill import Skill
+
+UNDATED = "undated"  # sorts after every date
+TRIAGE_ORDER = ("rank", "-recurrence", "day", "id")
+
+
+class Stage(models.TextChoices):
+    OPEN = "open", _("Open")
+    TRIAGED = "triaged", _("Triaged")
+    HAS_EVAL = "has-eval", _("Has eval")
+    IN_REVIEW = "in-review", _("In review")  # never stored: it follows from the waiting rounds
+    FIXED = "fixed", _("Fixed")
+    WONTFIX = "wontfix", _("Won't fix")
+
+
+class Issue(models.Model):
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, related_name="issues", db_index=False
+    )
+    file = models.TextField()
+    key = models.TextField()
+    line = models.IntegerField(default=0)  # 0 until it is in the file
+    skill = models.ForeignKey(Skill, models.SET_NULL, related_name="issues", null=True)
+
+    stored = models.JSONField(default=dict)
+    pending = models.JSONField(default=dict)
+    # For each pending field, the values that it has had here. Any other is someone else's edit.
+    superseded = models.JSONField(default=dict)
+    edited_at = models.DateTimeField(null=True, db_index=True)
+
+    # These follow from the fields, for lists.
+    DERIVED = [
+        "skill_name",
+        "symptom",
+        "text",
+        "status",
+        "stage",
+        "severity",
+        "rank",
+        "source",
+        "day",
+        "sightings",
+    ]
+    skill_name = models.TextField()
+    symptom = models.TextField()
+    text = models.TextField()
+    status = models.TextField()
+    stage = models.TextField(choices=Stage)
+    severity = models.TextField()
+    rank = models.SmallIntegerField()
+    source = models.TextField()
+    day = models.TextField()
+    sightings = models.IntegerField()
+    recurrence = models.IntegerField(default=1)  # the sightings of all the issues like it
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "file", "key"], name="one_issue_a_key")
+        ]
+        indexes = [
+            models.Index(fields=["repository", "stage", *TRIAGE_ORDER], name="triage_order"),
+            models.Index(fields=["repository", "source"]),
+            models.Index(fields=["repository", "skill_name"]),
+            models.Index(fields=["key"]),
+        ]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {**self.stored, **self.pending}
+
+    @property
+    def case_ids(self) -> list[str]:
+        return issues.case_ids(self.fields)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.stage in FINISHED
+
+    @property
+    def subject(self) -> int | str:
+        """Issues recur only within one skill."""
+        return self.skill_id or self.skill_name
+
+    def edit(self, values: Fields) -> None:
+        """Shows at once, and lands later."""
+        for name in values:
+            earlier, value = self.superseded.setdefault(name, []), self.fields.get(name)
+            earlier += [value] * (value not in earlier)
+        self.pending |= values
+        self.edited_at = timezone.now()
+        self.derive()
+        self.save()
+
+    def withdraw(self, names: Iterable[str]) -> None:
+        for name in list(names):
+            self.pending.pop(name, None)
+            self.superseded.pop(name, None)
+        self.edited_at = self.edited_at if self.pending else None
+        self.derive()
+
+    def derive(self) -> None:
+        fields = self.fields
+        self.skill_name, self.source = (
+            as_text(fields.get(key)).strip()[:200] for key in ("skill", "source")
+        )
+        self.symptom = as_text(
+            fields.get("symptom") or fields.get("title") or fields.get("description")
+        )
+        others = (as_text(fields.get(key)) for key in ("expected", "root_cause", "eval_id"))
+        self.text = " ".join([self.symptom, *others, self.key, self.skill_name]).casefold()
+        self.status, self.severity = issues.status(fields), issues.severity(fields)
+        if self.status in FINISHED or not issues.has_case(fields):
+            self.stage = self.status if self.status in (*FINISHED, Stage.TRIAGED) else Stage.OPEN
+        else:
+            self.stage = Stage.HAS_EVAL
+        self.rank = (*SEVERITIES, self.severity).index(self.severity)
+        moment = log_cells.time(as_text(fields.get("date")).strip())
+        self.day = moment.date().isoformat() if moment else UNDATED
+        self.sightings = 1 + len(issues.entries(fields, "seen_again"))
+
+
+def count_recurrence(repository: Repository, subjects: Iterable[int | str]) -> None:
+    wanted = set(subjects)
+    rows = repository.issues.order_by("day", "id")
+    if len(wanted) <= BATCH:
+        ids = [subject for subject in wanted if isinstance(subject, int)]
+        rows = rows.filter(models.Q(skill__in=ids) | models.Q(skill=None))
+    by_subject = defaultdict(list)
+    for row in rows.values_list(
+        "skill", "skill_name", "id", "symptom", "sightings", "recurrence", named=True
+    ):
+        if (subject := row.skill or row.skill_name) in wanted:
+            by_subject[subject].append(row)
+    changed: dict[int, list[int]] = defaultdict(list)
+    for members in by_subject.values():
+        groups = triage.groups([row.symptom for row in members])
+        totals: Counter[int] = Counter()
+        for row, group in zip(members, groups, strict=True):
+            totals[group] += row.sightings
+        for row, group in zip(members, groups, strict=True):
+            changed[totals[group]] += [row.id] * (row.recurrence != totals[group])
+    for recurrence, ids in changed.items():
+        for start in range(0, len(ids), BATCH):
+            Issue.objects.filter(id__in=ids[start : start + BATCH]).update(recurrence=recurrence)

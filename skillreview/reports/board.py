@@ -1,0 +1,100 @@
+"""Issues, ranked and in their columns."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import Count, Q, QuerySet
+
+from skillreview.formats.issues import FINISHED
+from skillreview.method import triage
+from skillreview.models import Issue, Repository, Round, Skill, Stage
+from skillreview.models.issue import TRIAGE_ORDER
+from skillreview.reports import links
+
+CARDS_A_PAGE = 12
+MOST_OFFERED = 3
+UNFINISHED = (Stage.OPEN, Stage.TRIAGED, Stage.HAS_EVAL)
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: str = ""
+    skill: str = ""
+    severity: str = ""
+    source: str = ""
+
+    @property
+    def query(self) -> str:
+        return urlencode({f.name: value for f in fields(self) if (value := getattr(self, f.name))})
+
+    def issues(self, repository: Repository) -> QuerySet[Issue]:
+        found = repository.issues.all()
+        if repository.excludes:
+            found = found.exclude(skill__is_excluded=True)
+        for word in self.q.casefold().split()[:8]:
+            found = found.filter(text__contains=word)
+        if self.skill:
+            skills = repository.skills.filter(Q(name=self.skill) | Q(path=self.skill))
+            found = found.filter(Q(skill__in=skills) | Q(skill_name=self.skill))
+        exact = {"severity": self.severity, "source": self.source}
+        return found.filter(**{name: value for name, value in exact.items() if value})
+
+
+class Column(NamedTuple):
+    stage: Stage
+    total: int
+    cards: list[Issue]
+    next_offset: int | None
+
+
+class Board:
+    def __init__(self, repository: Repository, filters: Filters) -> None:
+        self._issues = filters.issues(repository)
+        self.in_review: dict[int, Round] = links.in_review(repository)
+
+    def stage_of(self, issue: Issue) -> Stage:
+        return Stage.IN_REVIEW if issue.pk in self.in_review else Stage(issue.stage)
+
+    def counts(self) -> dict[str, int]:
+        stored = dict(self._issues.values_list("stage").annotate(count=Count("*")))
+        waiting = list(self._issues.filter(id__in=self.in_review).values_list("stage", flat=True))
+        counts = {stage.value: stored.get(stage, 0) - waiting.count(stage) for stage in Stage}
+        return counts | {Stage.IN_REVIEW.value: len(waiting)}
+
+    def column(self, stage: Stage, total: int, offset: int = 0) -> Column:
+        if stage == Stage.IN_REVIEW:
+            found = self._issues.filter(id__in=self.in_review)
+        else:
+            found = self._issues.filter(stage=stage).exclude(id__in=self.in_review)
+        end = offset + CARDS_A_PAGE
+        cards = (
+            list(found.defer("text", "superseded").order_by(*TRIAGE_ORDER)[offset:end])
+            if total
+            else []
+        )
+        return Column(stage, total, cards, end if end < total else None)
+
+    def top(self) -> Issue | None:
+        """What to work on next: the first in triage order that has no waiting round."""
+        found = self._issues.exclude(id__in=self.in_review).order_by(*TRIAGE_ORDER)
+        firsts = (first for stage in UNFINISHED for first in found.filter(stage=stage)[:1])
+        return min(
+            firsts,
+            key=lambda issue: (issue.rank, -issue.recurrence, issue.day, issue.pk),
+            default=None,
+        )
+
+
+def ranked(found: QuerySet[Issue]) -> QuerySet[Issue]:
+    return found.alias(is_done=Q(stage__in=FINISHED)).order_by("is_done", *TRIAGE_ORDER)
+
+
+def similar(skill: Skill, symptom: str, without: int = 0) -> list[Issue]:
+    wanted = triage.terms(symptom)
+    rows = skill.issues.exclude(pk=without).values_list("id", "symptom") if wanted else ()
+    alike = sorted(
+        ((triage.likeness(wanted, triage.terms(text)), id) for id, text in rows), reverse=True
+    )
+    ids = [id for likeness, id in alike[:MOST_OFFERED] if likeness >= triage.WORTH_OFFERING]
+    return sorted(Issue.objects.filter(id__in=ids), key=lambda issue: ids.index(issue.pk))

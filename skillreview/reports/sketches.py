@@ -1,0 +1,148 @@
+"""Where a round in the editor starts from, and what it would be if it were submitted now."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from skillreview.decisions import editing
+from skillreview.decisions.draft import Draft
+from skillreview.decisions.editing import EditedFile
+from skillreview.decisions.proposal import replace_files
+from skillreview.formats import layout, log_cells, traces
+from skillreview.library import crossings, team_rubric
+from skillreview.library.exam import Exam
+from skillreview.library.snapshot import Snapshot
+from skillreview.method import marks
+from skillreview.method.gate import Concern
+from skillreview.method.marks import Mark
+from skillreview.method.rubric import NAMES
+from skillreview.method.static import Finding
+from skillreview.models import Issue, ModelScore, Origin, Round, Skill, State
+from skillreview.reports import changes, review, skills
+from skillreview.reports.changes import FileDiff
+
+ATTEMPTS_SHOWN = 5
+
+
+class Start(NamedTuple):
+    hypothesis: dict[str, str]
+    files: dict[str, EditedFile] = {}
+    file: str = ""  # the one to open
+
+
+class Outlook(NamedTuple):
+    diffs: list[FileDiff]
+    conflicts: list[str]
+    red_lines: list[Concern]
+    gain: float | None
+    new_findings: list[Finding]
+    resolved: list[Finding]
+    open_findings: list[Finding]  # of the hypothesis's dimension
+    target: list[Mark]
+
+
+def from_issue(issue: Issue) -> Start:
+    return Start(
+        {
+            "problem": issue.symptom,
+            "issue": issue.key,
+            "target_eval": next(iter(issue.case_ids), ""),
+        }
+    )
+
+
+def from_finding(
+    skill: Skill, current: Snapshot, dimension: int | None, rule: str, line: int
+) -> Start:
+    """The finding that is named, or else the first of that dimension."""
+    score, static = ModelScore.objects.filter(key=skill.score_key).last(), current.assessment()
+    by_model = skills.by_model(current, score) if score else None
+    findings = [finding for each in (by_model, static) if each for finding in each.findings]
+    matching = (
+        f
+        for f in findings
+        if (not dimension or f.dimension == dimension)
+        and rule in ("", f.rule)
+        and line in (0, f.line)
+    )
+    hypothesis = {"dimension": str(dimension or "")}
+    if (found := next(matching, None)) is None or not (dimension or rule):
+        return Start(hypothesis)
+    return Start(
+        hypothesis | {"problem": str(found.message), "proposed_change": str(found.fix)},
+        {},
+        found.file,
+    )
+
+
+def from_round(round: Round, current: Snapshot) -> Start:
+    """A commit is in the skill already. A submitted round's files come along."""
+    found = review.versions(current.objects, round) if round.origin == Origin.SUBMIT else None
+    hypothesis = {
+        "problem": round.problem or round.subject,
+        **round.hypothesis,
+        "amends": round.key,
+    }
+    hypothesis["dimension"] = str(next(iter(round.dimensions), ""))
+    return Start(hypothesis, editing.of_round(*found) if found else {})
+
+
+def dimensions_of(hypothesis: Mapping[str, str]) -> list[log_cells.Dimension]:
+    return log_cells.dimensions(hypothesis.get("dimension", ""))[:1]
+
+
+def dimension_choices() -> list[log_cells.Dimension]:
+    return [*NAMES, *log_cells.DIMENSION_WORDS]
+
+
+def earlier_attempts(skill: Skill) -> list[tuple[Round, str]]:
+    reverted = skill.rounds.filter(state=State.REVERTED, verdict="revert").order_by("-position")
+    return [
+        (round, record.decisions[-1].reason)
+        for round in reverted[:ATTEMPTS_SHOWN]
+        if (record := round.stored_record)
+    ]
+
+
+def outlook(
+    draft: Draft, current: Snapshot, files: Mapping[str, EditedFile], hypothesis: Mapping[str, str]
+) -> Outlook:
+    laid = editing.lay_over(draft, current, files)
+    replaced = replace_files(draft, current, laid.files)
+    listing = {
+        **current.listing,
+        **{layout.relative(path, current.folder): entry for path, entry in replaced.items()},
+    }
+    after = Snapshot(
+        draft.objects, current.folder, {path: entry for path, entry in listing.items() if entry}
+    )
+    diffs = changes.diffs(draft.objects, changes.changed_files(current, after))
+    exam, dimensions = Exam(current), dimensions_of(hypothesis)
+    lines = sum((diff.added or 0) + (diff.removed or 0) for diff in diffs)
+    old, new, total = current.assessment(), after.assessment(), team_rubric.current().total
+    before, now = (
+        {(f.rule, str(f.message)): f for f in side.findings} if side else {} for side in (old, new)
+    )
+    return Outlook(
+        diffs,
+        laid.conflicts,
+        crossings.crossed(exam, after, lines, dimensions),
+        round(total(new.scores).points - total(old.scores).points, 1) if old and new else None,
+        [finding for key, finding in now.items() if key not in before],
+        [finding for key, finding in before.items() if key not in now],
+        [
+            finding
+            for key, finding in now.items()
+            if key in before and finding.dimension in dimensions
+        ],
+        _target_marks(exam, after, hypothesis.get("target_eval", "")),
+    )
+
+
+def _target_marks(exam: Exam, after: Snapshot, id: str) -> list[Mark]:
+    """Only its plain rules are tried here. The rest runs once the round is submitted."""
+    case = exam.cases.get(id)
+    path = after.spelling_of(case.path) if case else ""
+    if case is None or path not in after.listing:
+        return []
+    output = traces.read(after.read(path).decode(errors="replace"))
+    return [marks.by_rule(check, output) for check in case.checks]

@@ -1,0 +1,167 @@
+"""Logging an issue, and its own page: the way from a failure to a released fix."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods
+from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+
+from skillreview import celery
+from skillreview.actions import asking
+from skillreview.actions import issues as actions
+from skillreview.formats import issues
+from skillreview.library.exam import Exam, Pair
+from skillreview.library.snapshot import Revision
+from skillreview.messages import BadInput, Refused, say
+from skillreview.models import Issue, ModelSettings, Purpose, Repository, Round, Skill, Stage, Task
+from skillreview.reports import board, case_work, estimates, links
+from skillreview.reports.ledger import Ledger
+from skillreview.reports.lookup import find_skill
+from skillreview.reports.skills import library
+from skillreview.web.evals import Scope
+from skillreview.web.pages import go, in_repository, number_in, show, text_in
+
+MOST_SKILLS_OFFERED = 200
+_TYPED = ("symptom", "expected", "severity", "source")
+
+
+def next_step(issue: Issue, stage: str, round: Round | None) -> str:
+    slug, skill = issue.repository.slug, issue.skill
+    if skill is None or not skill.is_present or (stage == Stage.HAS_EVAL and issue.case_ids):
+        return reverse("issue", args=[slug, issue.pk])
+    if stage == Stage.HAS_EVAL:
+        return f"{reverse('edit-case', args=[slug, skill.pk])}?issue={issue.pk}"
+    if round:
+        return reverse("round", args=[slug, round.key])
+    return f"{reverse('editor', args=[slug, skill.pk])}?issue={issue.pk}"
+
+
+@require_http_methods(["GET", "POST"])
+@in_repository()
+def new(request: HttpRequest, repository: Repository) -> HttpResponse:
+    if request.method == "GET":
+        return show(
+            request,
+            repository,
+            "new_issue.html",
+            severities=issues.SEVERITIES,
+            **_choices(repository, ""),
+            typed_skill=text_in(request.GET, "skill"),
+        )
+    if not (name := text_in(request.POST, "skill", 1_000)):
+        raise BadInput(say("Say which skill it happened in."))
+    skill, typed = find_skill(repository, name), {key: request.POST.get(key, "") for key in _TYPED}
+    if original := skill.issues.filter(pk=number_in(request.POST, "duplicate_of")).first():
+        issue, notice = actions.see_again(original, typed), _("Noted as this issue, seen again.")
+    else:
+        issue, notice = actions.log(skill, typed), _("The issue is on the board.")
+    return trigger_client_event(
+        go(request, reverse("issue", args=[repository.slug, issue.pk]), notice), "landed"
+    )
+
+
+def _choices(repository: Repository, search: str) -> dict[str, Any]:
+    return {
+        "skills": library(repository, search)
+        .order_by("path")
+        .values_list("name", "path")[:MOST_SKILLS_OFFERED]
+    }
+
+
+@require_GET
+@in_repository()
+def similar(request: HttpRequest, repository: Repository) -> HttpResponse:
+    name = text_in(request.GET, "skill", 1_000)
+    try:
+        alike = (
+            board.similar(find_skill(repository, name), text_in(request.GET, "symptom", 4_000))
+            if name
+            else []
+        )
+    except BadInput:
+        alike = []
+    return show(
+        request, repository, "parts/similar.html", alike=alike, **_choices(repository, name)
+    )
+
+
+@require_http_methods(["GET", "POST"])
+@in_repository()
+def issue_page(request: HttpRequest, repository: Repository, issue_id: int) -> HttpResponse:
+    issue = get_object_or_404(repository.issues.select_related("skill"), pk=issue_id)
+    skill = issue.skill if issue.skill and issue.skill.is_present else None
+    if request.method == "POST":
+        names = [name for name in actions.shown(issue) if name in request.POST]
+        actions.edit(
+            issue,
+            {n: request.POST.get(n, "") for n in names},
+            {n: request.POST.get(f"seen_{n}", "") for n in names},
+        )
+        return trigger_client_event(go(request, request.path, _("Saved.")), "landed")
+    is_grading = skill is not None and Scope(skill, None).is_busy
+    if "while_grading" in request.GET:
+        return HttpResponse(status=204) if is_grading else HttpResponseClientRefresh()
+    waiting, fields = links.in_review(repository).get(issue.pk), issue.fields
+    return show(
+        request,
+        repository,
+        "issue.html",
+        issue=issue,
+        skill=skill,
+        stage=Stage.IN_REVIEW if waiting else Stage(issue.stage),
+        waiting=waiting,
+        fixed_by=repository.rounds.filter(key=str(fields.get("fixed_by"))).first(),
+        values=actions.shown(issue),
+        severities=dict.fromkeys([*issues.SEVERITIES, issue.severity]),
+        attempts=issues.entries(fields, "attempts"),
+        sightings=issues.entries(fields, "seen_again"),
+        others=[(key, value) for key, value in fields.items() if key not in issues.KNOWN_KEYS],
+        is_grading=is_grading,
+        **(_evidence(issue, skill) if skill else {}),
+    )
+
+
+def _evidence(issue: Issue, skill: Skill) -> dict[str, Any]:
+    repository, settings, scope = issue.repository, ModelSettings.load(), Scope(skill, None)
+    with repository.mirror.objects() as objects:
+        exam = Exam(Revision(objects, repository.tip).skill(skill.path))
+        sittings = [
+            sitting for sitting in exam.sittings(exam.skill) if sitting.case.id in issue.case_ids
+        ]
+        ledger = Ledger(repository, sittings)
+        runs = [(run, run.cause(repository)) for run in map(ledger.run, sittings)]
+        work = case_work.outstanding(
+            repository, settings, scope.order, [Pair(None, each) for each in sittings]
+        )
+    return {
+        "scope": scope,
+        "runs": runs,
+        "lost_cases": [id for id in issue.case_ids if id not in exam.cases],
+        "results": {run.standing.result for run, _cause in runs},
+        "case_estimate": estimates.for_cases(settings, work),
+        "draft_estimate": estimates.for_drafting(settings, skill),
+        "model_settings": settings,
+        "alike": board.similar(skill, issue.symptom, issue.pk),
+    }
+
+
+@require_http_methods(["GET", "POST"])
+@in_repository()
+def draft_case(request: HttpRequest, repository: Repository, issue_id: int) -> HttpResponse:
+    issue = get_object_or_404(repository.issues.exclude(skill=None), pk=issue_id)
+    if request.method == "POST":
+        asking.draft_case(issue)
+        celery.request("ask")
+    if (
+        task := repository.tasks.filter(purpose=Purpose.DRAFT, details__issue=issue.pk).last()
+    ) is None:
+        raise Http404
+    if task.failure:
+        raise Refused(task.failure)
+    if task.status == Task.Status.PENDING:
+        return show(request, repository, "parts/drafting.html")
+    url = reverse("edit-case", args=[repository.slug, issue.skill_id])
+    return go(request, f"{url}?issue={issue.pk}&draft={task.pk}")

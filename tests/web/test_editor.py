@@ -1,0 +1,115 @@
+import re
+
+import pytest
+
+from skillreview.models import Round, Sketch
+from tests.support import EVALS, FOLDER, SKILL, evals, holds_step
+
+HYPOTHESIS = {"problem": "Vague", "dimension": "5"}
+
+
+@pytest.fixture
+def editor(site):
+    def open_file(file="SKILL.md", origin=""):
+        site.work()
+        path = f"{site.skill}edit/?{origin}"
+        base = re.findall(
+            r'name="base" value="(\w*)"', site.client.get(f"{site.root}{path}&file={file}").text
+        )[0]
+
+        def send(action, text=None, **more):
+            form = {"file": file, "base": base, "action": action, **HYPOTHESIS, **more}
+            form |= {} if text is None else {"text": text.replace("\n", "\r\n")}
+            response = site.post(path, **form)
+            site.work()
+            return (
+                site.client.get(response.url, follow=True).text
+                if response.status_code == 302
+                else response.text
+            )
+
+        return send
+
+    return open_file
+
+
+def newest():
+    return Round.objects.latest("id")
+
+
+def test_a_draft_over_several_files_survives_and_becomes_one_round(site, repo, editor):
+    head = repo.commit(
+        "crlf", {f"{FOLDER}/references/a.md": "\ufeffone\r\ntwo\r\n", f"{FOLDER}/old.md": "x"}
+    )
+    assert "Red line" in editor()("preview", repo.edited(1, "Hid\u200bden"))
+    editor()("preview", repo.edited(1, "新的"))
+    editor("references/a.md")("preview", "one\n2\n")
+    editor("old.md")("delete")
+    assert "新的" in site.text(f"{site.skill}edit/")
+    assert "awaits review" in editor("references/b/c.md")("submit", "new\n")
+    assert (repo.head, Sketch.objects.count()) == (head, 0)
+    site.land("decide/", round=newest().key, verdict="keep")
+    assert [repo.read(f"{FOLDER}/references/{name}") for name in ("a.md", "b/c.md")] == [
+        "\ufeffone\r\n2\r\n",
+        "new\n",
+    ]
+    assert ("新的" in repo.read(SKILL), (repo.path / FOLDER / "old.md").exists()) == (True, False)
+
+
+def test_what_others_commit_meanwhile_is_merged_and_never_overwritten_unseen(site, repo, editor):
+    send, mine, same_place = editor(), repo.edited(1, "Mine."), repo.edited(9, "Mine too.")
+    site.key(repo.round(9))
+    assert "at the same place" in send("submit", same_place)
+    send("submit", mine)
+    site.land("decide/", round=newest().key, verdict="keep")
+    assert ("Mine." in repo.read(SKILL), "Step 9 is improved" in repo.read(SKILL)) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "path", ["../x.md", "/etc/x", ".git/config", "CHANGELOG.md", "inner/SKILL.md", ".skillreview/x"]
+)
+def test_paths_outside_the_round_are_refused(site, editor, path):
+    assert (
+        site.post(
+            f"{site.skill}edit/", file=path, text="x", action="submit", **HYPOTHESIS
+        ).status_code
+        == 409
+    )
+
+
+def test_a_round_needs_a_hypothesis_and_a_change(site, repo, editor):
+    assert "one dimension" in editor()("submit", repo.edited(1, "x"), dimension="")
+    assert "No file is changed" in editor()("submit", repo.read(SKILL))
+    assert not Round.objects.exists()
+
+
+def test_a_finding_starts_the_hypothesis(site):
+    link = re.findall(r'href="([^"]+finding=[^"]+gap=9)"', site.text(site.skill))[0]
+    page = site.client.get(link.replace("&amp;", "&")).text
+    assert ('<option value="9" selected>' in page, 'problem"></textarea>' in page) == (True, False)
+
+
+def test_amending_makes_a_new_round_and_comments_go_on_record(site, repo, editor):
+    editor()("submit", repo.edited(1, "First try."))
+    old = newest()
+    assert "First try." in site.text(f"{site.skill}edit/", amends=old.key)
+    editor(origin=f"amends={old.key}")("submit", repo.edited(1, "Second try."))
+    new = newest()
+    assert (
+        Round.objects.get(pk=old.pk).state,
+        "was amended" in site.text(f"rounds/{old.key}/"),
+    ) == ("dropped", True)
+    assert "&lt;b&gt;" in site.post(f"rounds/{new.key}/comments/", text="<b>好</b>").text
+    site.land("decide/", round=new.key, verdict="revert", reason="Still vague")
+    assert repo.record({"id": new.key})["decisions"][0]["comments"][0]["text"] == "<b>好</b>"
+    assert "Still vague" in site.text(f"{site.skill}edit/")
+
+
+def test_a_blocked_commit_can_be_kept_together_with_its_amendment(site, repo, editor):
+    repo.commit("cases", {EVALS: evals(holds_step(1))})
+    key = site.key(repo.round(1))
+    editor(origin=f"amends={key}")("submit", repo.edited(2, "Step 1 does it after all."))
+    assert "gate blocks" in site.land("decide/", round=key, verdict="keep", reason="r")
+    assert "Kept 2 rounds" in site.land(
+        "decide/", round=[key, newest().key], verdict="keep", reason="r"
+    )
