@@ -42,7 +42,8 @@ def measure(repository: Path, home: Path) -> None:
             "Board, searching", lambda: f"issues/?q={chance.choice(['the', 'use', 'file'])}"
         )
         server.time(
-            "A column's next page", lambda: f"issues/column/open/?offset={chance.randrange(1000)}"
+            "A column's next page",
+            lambda: f"issues/column/open/?after=2.1.{chance.choice(ids)}.2026-06-01",
         )
         server.time("An issue", lambda: f"issues/{chance.choice(ids)}/")
         server.browser.addheaders.append(("HX-Request", "true"))

@@ -30,6 +30,11 @@ function move(card, lane) {
   }).catch(() => {});
 }
 
+// A card that was moved here comes again with its page.
+document.addEventListener("htmx:load", ({ target }) => {
+  if (target.matches(".ticket") && document.querySelectorAll(`[id="${target.id}"]`).length > 1) target.remove();
+});
+
 function markTarget(lane) {
   for (const other of document.querySelectorAll(".lane")) other.classList.toggle("target", other === lane);
 }

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from skillreview.formats.text import CJK
+
 MOST_COMPARISONS = 400_000_000  # token pairs; RapidFuzz needs one bit for each
 
-CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 _TOKEN = re.compile(rf"[^\W{CJK}]+|[ \t]+|.", re.DOTALL)
 
 

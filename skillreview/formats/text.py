@@ -4,6 +4,7 @@ import re
 from skillreview.messages import Unreadable, say
 
 BOM = "\ufeff"
+CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"  # with its punctuation
 # Characters that an agent reads and a person cannot see. A joiner inside an emoji is ordinary.
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200c\u200e\u200f\u2028-\u202e"

@@ -6,14 +6,14 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from itertools import chain
 
-from skillreview.diff.words import CJK
+from skillreview.formats.text import CJK
 
 RECURS = 0.55
 WORTH_OFFERING = 0.3
 # Only this many of the latest groups with a word are compared, so the work grows with the issues.
 _GROUPS_A_WORD = 30
 
-_WORDS = re.compile(rf"([{CJK}]+)|[^\W_{CJK}]+")
+_WORDS = re.compile(rf"((?:(?=\w)[{CJK}])+)|[^\W_{CJK}]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _DOUBLED = re.compile(r"([a-z])\1$")
 _FILLER = re.compile(

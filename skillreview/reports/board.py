@@ -1,5 +1,6 @@
 """Issues, ranked and in their columns."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from skillreview.reports import links
 CARDS_A_PAGE = 12
 MOST_OFFERED = 3
 UNFINISHED = (Stage.OPEN, Stage.TRIAGED, Stage.HAS_EVAL)
+_PLACE = re.compile(r"(\d)\.(\d{1,9})\.(\d{1,17})\.([\w-]+)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Column(NamedTuple):
     stage: Stage
     total: int
     cards: list[Issue]
-    next_offset: int | None
+    more_after: str  # where the next page starts, which moving cards does not shift
 
 
 class Board:
@@ -62,18 +64,23 @@ class Board:
         counts = {stage.value: stored.get(stage, 0) - waiting.count(stage) for stage in Stage}
         return counts | {Stage.IN_REVIEW.value: len(waiting)}
 
-    def column(self, stage: Stage, total: int, offset: int = 0) -> Column:
+    def column(self, stage: Stage, total: int, after: str = "") -> Column:
         if stage == Stage.IN_REVIEW:
             found = self._issues.filter(id__in=self.in_review)
         else:
             found = self._issues.filter(stage=stage).exclude(id__in=self.in_review)
-        end = offset + CARDS_A_PAGE
-        cards = (
-            list(found.defer("text", "superseded").order_by(*TRIAGE_ORDER)[offset:end])
-            if total
-            else []
+        if place := _PLACE.fullmatch(after):
+            rank, recurrence, id, day = place.groups()
+            later = Q(day__gt=day) | Q(day=day, id__gt=id)
+            later = Q(recurrence__lt=recurrence) | Q(later, recurrence=recurrence)
+            found = found.filter(Q(rank__gt=rank) | Q(later, rank=rank))
+        cards = list(found.defer("text", "superseded").order_by(*TRIAGE_ORDER)[: CARDS_A_PAGE + 1])
+        if len(cards) <= CARDS_A_PAGE:
+            return Column(stage, total, cards, "")
+        last = cards[-2]
+        return Column(
+            stage, total, cards[:-1], f"{last.rank}.{last.recurrence}.{last.pk}.{last.day}"
         )
-        return Column(stage, total, cards, end if end < total else None)
 
     def top(self) -> Issue | None:
         """What to work on next: the first in triage order that has no waiting round."""

@@ -17,7 +17,7 @@ from skillreview.reports.board import Board, Filters
 from skillreview.web.deciding import follow
 from skillreview.web.filters import translated
 from skillreview.web.issues import next_step
-from skillreview.web.pages import go, in_repository, is_htmx, number_in, show, text_in
+from skillreview.web.pages import go, in_repository, is_htmx, show, text_in
 from skillreview.web.tickets import tickets
 
 PROBLEMS_SHOWN = 5
@@ -50,7 +50,7 @@ def board(request: HttpRequest, repository: Repository) -> HttpResponse:
     found = Board(repository, filters)
     counts, top = found.counts(), _urgent(found)
     columns = (found.column(stage, counts[stage]) for stage in Stage)
-    problems = repository.problems.filter(scope__range=("issues:", "issues;"), is_excluded=False)
+    problems = repository.problems.filter(scope__startswith="issues:", is_excluded=False)
     return show(
         request,
         repository,
@@ -79,7 +79,7 @@ def more_cards(request: HttpRequest, repository: Repository, stage: str) -> Http
         raise Http404
     filters = _filters(request.GET)
     found = Board(repository, filters)
-    column = found.column(Stage(stage), found.counts()[stage], number_in(request.GET, "offset"))
+    column = found.column(Stage(stage), 0, text_in(request.GET, "after"))
     cards = tickets(repository, found, column.cards, None)
     return show(
         request,

@@ -203,7 +203,13 @@ def test_columns_load_in_pages_with_a_fixed_number_of_queries(board, repo):
         with CaptureQueriesContext(connection) as queries:
             assert len(board.stages()) == 12
         counts.append(len(queries))
-    assert (counts[0], ">n12</a>" in board.text("issues/column/open/", offset=12)) == (
+    assert (
+        counts[0],
+        ">n12</a>"
+        in board.text(
+            "issues/column/open/", after=re.findall(r"after=([\w.-]+)", board.text("issues/"))[0]
+        ),
+    ) == (
         counts[1],
         True,
     )
