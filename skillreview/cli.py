@@ -25,8 +25,10 @@ COMMANDS = {
     "grade": "Run skills' evals, or a round's before and after",
     "triage": "Rank the issues",
     "issue": "Log an issue",
+    "report": "Write the evolution report",
     "gate": "Fail when a high-risk case is broken, for CI",
 }
+OTHER_NAMES = {"report": ["evolution_report"]}
 WITHOUT_DATABASE = {"scan", "gate"}
 DJANGO_COMMANDS = {"check", "compilemessages", "makemessages", "makemigrations", "migrate", "shell"}
 
@@ -70,8 +72,11 @@ def run(arguments: list[str]) -> int:
     parser = Parser(prog="skillreview", description="Review changes to Agent Skills.")
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command_parser = choices.add_parser(name, help=summary, description=summary)
-        if arguments[:1] == [name]:
+        aliases = OTHER_NAMES.get(name, [])
+        command_parser = choices.add_parser(
+            name, aliases=aliases, help=summary, description=summary
+        )
+        if arguments and arguments[0] in (name, *aliases):
             if name not in WITHOUT_DATABASE:
                 import_module("skillreview.database").start_django()
             command = import_module(f"skillreview.commands.{name}")

@@ -17,6 +17,7 @@ from skillreview.web import (
     review,
     scoring,
     sign_in,
+    trends,
     usage,
 )
 
@@ -43,6 +44,9 @@ _in_repository = [
     path("issues/<int:issue_id>/draft/", issues.draft_case, name="draft-case"),
     path("skills/<int:skill_id>/edit/", editor.editor, name="editor"),
     path("skills/<int:skill_id>/scaffold/", library.scaffold, name="scaffold"),
+    path("trends/", trends.page, name="trends"),
+    path("trends/report.<slug:format>", trends.export, name="export"),
+    path("skills/<int:skill_id>/card.svg", trends.result_card, name="card"),
     path("library/", library.library, name="library"),
     path("library/problems/", library.problems, name="problems"),
     path("skills/<int:skill_id>/", library.skill_page, name="skill"),

@@ -117,11 +117,21 @@ function recall(root) {
     if (value === null) continue;
     if (field.type === "radio") field.checked = field.value === value;
     else field.value = value;
+    const { changed } = field.form?.dataset ?? {};
+    const earlier = localStorage.getItem(`${memoryOf(field)}:over`);
+    if (changed && earlier !== null && earlier !== field.defaultValue) {
+      const textContent = `${changed} ${field.defaultValue}`;
+      field.after(Object.assign(document.createElement("p"), { className: "notice warning small", textContent }));
+    }
   }
 }
 
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.remember) localStorage.setItem(memoryOf(target), target.value);
+  if (target.dataset.remember && target.form?.dataset.changed) {
+    localStorage.setItem(`${memoryOf(target)}:over`, target.defaultValue);
+    if (target.value === target.defaultValue) localStorage.removeItem(memoryOf(target));
+  }
   if (target.matches(".choice textarea")) target.closest(".choice").querySelector("input").click();
 });
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.utils import timezone
 
 from skillreview import limits
@@ -109,15 +109,19 @@ def edit(issue: Issue, typed: Mapping[str, str], seen: Mapping[str, str]) -> Non
 
 
 @transaction.atomic
-def edit_many(repository: Repository, chosen: QuerySet[Issue], stage: str, severity: str) -> int:
-    found = list(chosen)
-    for issue in found:
+def edit_many(
+    repository: Repository, seen: Mapping[int, str], stage: str, severity: str
+) -> tuple[int, int]:
+    """`seen` has each card's status. Returns how many changed, and how many others had moved."""
+    found = list(repository.issues.filter(id__in=seen))
+    chosen = [issue for issue in found if not stage or issue.status in (seen[issue.pk], stage)]
+    for issue in chosen:
         if stage:
             move(issue, stage, issue.status)
         if severity and issue.severity != severity:
             _edit(issue, _checked({"severity": severity}))
     repository.announce_change()
-    return len(found)
+    return len(chosen), len(found) - len(chosen)
 
 
 def shown(issue: Issue) -> dict[str, str]:

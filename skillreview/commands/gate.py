@@ -8,7 +8,7 @@ from typing import get_args
 from skillreview import limits
 from skillreview.commands import gate_output, script_options
 from skillreview.commands.gate_output import Line, Verdict
-from skillreview.commands.output import print_json, print_text
+from skillreview.commands.output import print_json, print_text, save
 from skillreview.formats import results_log
 from skillreview.formats.log_cells import Risk, is_dry_run
 from skillreview.formats.text import decode
@@ -54,7 +54,7 @@ def run(options: Namespace) -> int:
         (options.summary, gate_output.markdown),
     ):
         if path:
-            gate_output.save(path, write(verdict))
+            save(path, write(verdict))
     if options.json:
         print_json(gate_output.as_json(verdict))
     else:

@@ -2,11 +2,8 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
-
-from skillreview.messages import BadInput, say
 
 MOST_LISTED = 200
 _PASSES = ("pass", "fixed")
@@ -103,20 +100,6 @@ def junit(verdict: Verdict) -> str:
             )
     text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
-
-
-def save(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", errors="replace")
-    except OSError as error:
-        raise BadInput(
-            say(
-                "%(file)s could not be written: %(cause)s.",
-                file=str(path),
-                cause=error.strerror or "",
-            )
-        ) from None
 
 
 def _more(verdict: Verdict) -> list[str]:

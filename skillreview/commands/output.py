@@ -6,8 +6,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
-from skillreview.messages import Message
+from skillreview.messages import BadInput, Message, say
 
 SECONDS_BETWEEN_LINES = 3
 
@@ -21,6 +22,20 @@ def print_json(result: Mapping[str, object]) -> None:
 def print_text(text: str) -> None:
     """Repository text must not be able to send escape codes to the terminal."""
     print(_CONTROL_CHARACTERS.sub("\ufffd", text))
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        raise BadInput(
+            say(
+                "%(file)s could not be written: %(cause)s.",
+                file=str(path),
+                cause=error.strerror or "",
+            )
+        ) from None
 
 
 @contextmanager

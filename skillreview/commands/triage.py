@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
     else:
         summary = (
             f"Issues: {len(listed)}, most urgent first."
-            if listed
+            if listed or options.status
             else "No issues. `skillreview issue` logs one."
         )
         print_text(

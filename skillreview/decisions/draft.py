@@ -1,6 +1,6 @@
 """Commits stacked on a branch's tip, before any ref moves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import FILE, FOLDER, Entry, Objects, Person
+from skillreview.vcs.process import to_bytes
 
 Changes = dict[str, Entry | None]
 
@@ -41,7 +42,9 @@ class Draft(Revision):
         }
         return {path: entry for path, entry in (super().files(folder) | changed).items() if entry}
 
-    def text(self, path: str, limit: int = limits.TEXT_BYTES) -> str:
+    def text(
+        self, path: str, limit: int = limits.TEXT_BYTES, decode: Callable[[bytes], str] = decode
+    ) -> str:
         """A file that we are about to edit. One that is missing reads as empty."""
         entry = self.entry(path)
         if entry and not entry.is_file:
@@ -56,7 +59,7 @@ class Draft(Revision):
 
     def edited(self, path: str, text: str) -> Changes:
         entry = self.entry(path)
-        return {path: self.blob(text.encode(), entry.mode if entry else FILE)}
+        return {path: self.blob(to_bytes(text), entry.mode if entry else FILE)}
 
     def add(self, changes: Changes, message: str, author: Person, time: datetime) -> bool:
         """Adds a commit, unless it would change nothing."""

@@ -24,7 +24,9 @@ class EditedFile(TypedDict, total=False):
 
 class Laid(NamedTuple):
     files: dict[str, Entry]
-    conflicts: list[str]  # changed in git at the same place; the edit's side was taken
+    # Files changed in git at the same place, where the edit's side was taken. Each is under a
+    # token for that version of it, so that going on with one's own covers only what was shown.
+    conflicts: dict[str, str]
 
 
 def editable(objects: Objects, entry: Entry | None) -> str:
@@ -52,6 +54,13 @@ def checked_path(skill: Snapshot, typed: str) -> str:
         or len(path.encode()) > 240
     ):
         raise BadInput(say("%(path)s is not a path inside the skill.", path=typed[:200]))
+    in_the_way = (
+        name for name in skill.listing if name.startswith(f"{path}/") or path.startswith(f"{name}/")
+    )
+    if other := next(in_the_way, None):
+        raise BadInput(
+            say("%(path)s cannot be a file, because of %(other)s.", path=path, other=other)
+        )
     if layout.classify(path) is FileClass.BOOKKEEPING:
         raise BadInput(
             say("%(path)s is bookkeeping, which decisions write and rounds do not.", path=path)
@@ -61,19 +70,20 @@ def checked_path(skill: Snapshot, typed: str) -> str:
 
 def lay_over(draft: Draft, skill: Snapshot, edits: Mapping[str, EditedFile]) -> Laid:
     """What others have committed since a file was opened is merged in, and never overwritten."""
-    laid = Laid(dict(skill.reviewed_files), [])
+    laid = Laid(dict(skill.reviewed_files), {})
     for path, edit in edits.items():
         current = skill.listing.get(path)
         has_moved = (current.id if current else "") != edit["base"]
+        conflict = {f"{current.id if current else ''}:{path}": path}
         if (text := edit.get("text")) is None:
-            laid.conflicts.extend([path] * (has_moved and current is not None))
+            laid.conflicts.update(conflict if has_moved and current else {})
             laid.files.pop(path, None)
             laid.files.update({path: Entry(*edit["blob"])} if "blob" in edit else {})
             continue
         limits.check_size(len(text.encode()), limits.TEXT_BYTES)
         if has_moved:
             text, is_clean = _merged(draft.objects, text, edit["base"], current)
-            laid.conflicts.extend([path] * (not is_clean))
+            laid.conflicts.update({} if is_clean else conflict)
         laid.files[path] = as_saved_in(
             draft, skill, path, text.encode(), current.mode if current and current.is_file else FILE
         )

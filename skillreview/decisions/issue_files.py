@@ -6,6 +6,7 @@ from skillreview import limits
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.formats import issues
 from skillreview.messages import Unreadable
+from skillreview.vcs.process import to_text
 
 IssueEdits = Mapping[str, Mapping[str, issues.Fields]]  # by file, and then by id
 
@@ -13,7 +14,7 @@ IssueEdits = Mapping[str, Mapping[str, issues.Fields]]  # by file, and then by i
 def edited(draft: Draft, edits: IssueEdits) -> Changes:
     changes: Changes = {}
     for path, by_key in edits.items():
-        text = draft.text(path, limits.LOG_BYTES)
+        text = draft.text(path, limits.LOG_BYTES, to_text)  # a line may be cut in a character
         try:
             if (new := issues.edit(text, path, by_key)) != text:
                 changes |= draft.edited(path, new)

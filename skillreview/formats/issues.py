@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from skillreview import limits
 from skillreview.formats import json_text, log_cells
-from skillreview.formats.text import BOM, as_text, line_end
+from skillreview.formats.text import BOM, as_text, line_end, printable
 from skillreview.messages import Unreadable, say
 
 Fields = Mapping[str, Any]
@@ -70,6 +70,8 @@ def read(text: str, file: str) -> Issues:
 
 
 def _object(line: str) -> Fields:
+    if printable(line) != line:
+        raise Unreadable(say("It is not UTF-8 text. Save it again as UTF-8."))
     if len(line) > limits.ISSUE_CHARACTERS:
         raise Unreadable(
             say("It is longer than %(limit)s characters.", limit=f"{limits.ISSUE_CHARACTERS:,}")

@@ -139,5 +139,20 @@ def time(cell: str) -> datetime | None:
         return None
 
 
+@lru_cache(maxsize=256)
+def outcome(status: str) -> str:
+    """What an optimiser's word comes to: keep, revert, or nothing that we know."""
+    found = re.match(
+        r"(keep|kept|accept|保留)|revert|discard|reject|roll.?back|回滚", status, re.IGNORECASE
+    )
+    return "" if found is None else "keep" if found[1] else "revert"
+
+
+def tags(dimensions: list[Dimension]) -> str:
+    """As " 3  5 ", so that a filter can look for one."""
+    return "".join(f" {dimension} " for dimension in dimensions)
+
+
+@lru_cache(maxsize=256)
 def is_dry_run(text: str) -> bool:
     return re.search(r"dry[-_ ]?run", text, re.IGNORECASE) is not None

@@ -69,6 +69,11 @@ class Row:
     mode: str = ""
     case_type: str = "regression"
     risk: Risk | None = None
+    version: str = ""
+
+    @property
+    def is_flaky(self) -> bool:
+        return self.note.startswith(OWN_NOTE) and "It is flaky." in self.note
 
 
 class Log(NamedTuple):
@@ -243,6 +248,7 @@ def _eval_row(cells: Cells, line: int) -> Row:
         mode=cells.get("eval_mode")
         or cells.get("grader_mode")
         or cells.get("model_or_reviewer", ""),
+        version=cells.get("version", ""),
         case_type=log_cells.case_type(cells.get("eval_type") or cells.get("type", "")),
         risk=log_cells.risk(cells.get("severity") or cells.get("risk", "")),
     )

@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from skillreview.actions import asking, issues
 from skillreview.celery import new_app, request
-from skillreview.jobs import grading
+from skillreview.jobs import grading, round_scores
 from skillreview.jobs.asking import slots
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
@@ -20,7 +20,7 @@ from skillreview.models.asking import FOR_COMMAND
 from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
 
-THREADS = {"land": 2, "sync": 2, "grade": 2, "ask": MOST_AT_ONCE + 1}
+THREADS = {"land": 2, "sync": 2, "grade": 2, "score": 1, "ask": MOST_AT_ONCE + 1}
 SECONDS_BETWEEN_LOOKS = 1.0
 LOOKS_BETWEEN_FULL_SYNCS = 10
 
@@ -70,6 +70,9 @@ def _look_at(repository: Repository, is_due: bool) -> None:
         request("sync", repository.pk)
     if grading.is_due(repository) and is_free(grading.lock_name(repository)):
         request("grade", repository.pk)
+    is_unscored = round_scores.unscored(repository.rounds.all()).exists() and not repository.error
+    if is_unscored and is_free(round_scores.lock_name(repository)):
+        request("score", repository.pk)
 
 
 def _look_at_tasks() -> None:

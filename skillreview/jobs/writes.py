@@ -92,11 +92,11 @@ def _submit(draft: Draft, landing: Landing) -> None:
         )
     own = Draft(draft.mirror, draft.objects, draft.head, writes=True)
     files, conflicts = editing.lay_over(own, own.skill(skill.path), details["files"])
-    if set(conflicts) - set(details["overrides"]):
+    for token in conflicts.keys() - set(details["overrides"]):
         raise Refused(
             say(
                 "%(file)s has changed in git at the same place. Look at the diff again.",
-                file=conflicts[0],
+                file=conflicts[token],
             )
         )
     round = propose(own, skill, files, details["hypothesis"], details["dimensions"])

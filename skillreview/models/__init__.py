@@ -1,6 +1,7 @@
 """Git holds what was decided. These tables index it, and hold what is still in flight."""
 
 from skillreview.models.asking import Call, ModelScore, Purpose, Task, Transcript, Vote
+from skillreview.models.decision import DecisionRow
 from skillreview.models.editing import Comment, Sketch
 from skillreview.models.evals import Opinion, StoredLift, Trial
 from skillreview.models.history import LogRow, Move, Revert
@@ -14,6 +15,7 @@ from skillreview.models.skill import Skill
 __all__ = [
     "Call",
     "Comment",
+    "DecisionRow",
     "Event",
     "Grading",
     "Issue",

@@ -66,6 +66,9 @@ class Call(models.Model):
     batch = models.TextField(db_index=True)
     purpose = models.TextField(choices=Purpose)
     skill_name = models.TextField()  # text, since what was spent outlives a removed repository
+    repository = models.ForeignKey(Repository, models.SET_NULL, related_name="calls", null=True)
+    skill = models.ForeignKey(Skill, models.SET_NULL, related_name="calls", null=True)
+    round = models.ForeignKey(Round, models.SET_NULL, related_name="calls", null=True)
     model = models.TextField()
     is_command = models.BooleanField()
     day = models.DateField(db_index=True)

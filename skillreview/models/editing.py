@@ -14,6 +14,8 @@ class Sketch(models.Model):
     origin = models.TextField()  # the editor's query: what it started from
     hypothesis = models.JSONField(default=dict)
     files = models.JSONField(default=dict)  # each an EditedFile
+    saves = models.IntegerField(default=0)
+    tab = models.TextField(default="")  # the page that saved it last
     saved_at = models.DateTimeField(auto_now=True)
 
     class Meta:

@@ -44,9 +44,15 @@ class LogRow(models.Model):
     max_score = models.FloatField(null=True)
     note = models.TextField()
     mode = models.TextField()
+    dimension_tags = models.TextField(default="")
+    version = models.TextField(default="")
+    case_type = models.TextField(default="")
+    is_flaky = models.BooleanField(default=False)
+    is_copy = models.BooleanField(default=False)  # the same row, for another skill of its commit
 
     class Meta:
         ordering = ["file", "line"]
+        indexes = [models.Index(fields=["repository", "file", "line"])]
 
     @property
     def is_dry_run(self) -> bool:

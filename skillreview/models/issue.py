@@ -17,6 +17,7 @@ from skillreview.models.round import BATCH
 from skillreview.models.skill import Skill
 
 UNDATED = "undated"  # sorts after every date
+ABSENT = -1  # the line of one that left its file with edits waiting, and may return from a stash
 TRIAGE_ORDER = ("rank", "-recurrence", "day", "id")
 
 
@@ -27,6 +28,11 @@ class Stage(models.TextChoices):
     IN_REVIEW = "in-review", _("In review")  # never stored: it follows from the waiting rounds
     FIXED = "fixed", _("Fixed")
     WONTFIX = "wontfix", _("Won't fix")
+
+
+class _Listed(models.Manager["Issue"]):
+    def get_queryset(self) -> models.QuerySet["Issue"]:
+        return super().get_queryset().exclude(line=ABSENT)
 
 
 class Issue(models.Model):
@@ -55,6 +61,7 @@ class Issue(models.Model):
         "rank",
         "source",
         "day",
+        "fixed_day",
         "sightings",
     ]
     skill_name = models.TextField()
@@ -66,8 +73,12 @@ class Issue(models.Model):
     rank = models.SmallIntegerField()
     source = models.TextField()
     day = models.TextField()
+    fixed_day = models.TextField(default=UNDATED)
     sightings = models.IntegerField()
     recurrence = models.IntegerField(default=1)  # the sightings of all the issues like it
+
+    objects = _Listed()
+    with_absent = models.Manager["Issue"]()
 
     class Meta:
         constraints = [
@@ -130,8 +141,10 @@ class Issue(models.Model):
         else:
             self.stage = Stage.HAS_EVAL
         self.rank = (*SEVERITIES, self.severity).index(self.severity)
-        moment = log_cells.time(as_text(fields.get("date")).strip())
-        self.day = moment.date().isoformat() if moment else UNDATED
+        moments = (log_cells.time(as_text(fields.get(key)).strip()) for key in ("date", "fixed_at"))
+        self.day, self.fixed_day = (
+            each.date().isoformat() if each else UNDATED for each in moments
+        )
         self.sightings = 1 + len(issues.entries(fields, "seen_again"))
 
 

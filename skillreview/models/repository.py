@@ -73,6 +73,7 @@ class Repository(models.Model):
     uncommitted_issues = models.JSONField(default=list)
     deleted_logs = models.JSONField(default=dict)
     log_stamps = models.JSONField(default=dict)
+    rubric = models.TextField(default="")  # its version
     fingerprint = models.TextField(default="")
     last_position = models.BigIntegerField(default=0)
     synced_at = models.DateTimeField(null=True)

@@ -7,7 +7,7 @@ from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from skillreview.formats.log_cells import Tally, is_dry_run
+from skillreview.formats.log_cells import Tally, is_dry_run, tags
 from skillreview.formats.record import Evals, Panel, Record, Votes
 from skillreview.method import gate
 from skillreview.method.advice import Advice, from_imported
@@ -121,6 +121,13 @@ class Round(models.Model):
     grading = models.TextField(choices=Grading, default=Grading.DUE, db_index=True)
     advice = models.TextField(default="")
 
+    # For trends.
+    is_scored = models.BooleanField(default=False)
+    static_before = models.FloatField(null=True)
+    static_after = models.FloatField(null=True)
+    score_key = models.TextField(default="")
+    was_kept = models.BooleanField(default=False)
+
     # The facts behind RESTING_STATE.
     is_current = models.BooleanField(default=True)
     is_dismissed = models.BooleanField(default=False)
@@ -145,6 +152,11 @@ class Round(models.Model):
             models.Index(fields=["skill", "state", "position"]),
             models.Index(
                 fields=["repository", "state"], condition=MAY_HAVE_ISSUES, name="may_have_issues"
+            ),
+            models.Index(
+                fields=["repository", "position"],
+                condition=Q(is_scored=False),
+                name="unscored_rounds",
             ),
         ]
 
@@ -236,7 +248,7 @@ class Round(models.Model):
         self.votes = votes.model_dump() if votes else None
         self._advise()
         self.dimensions = dimensions
-        self.dimension_tags = "".join(f" {dimension} " for dimension in dimensions)
+        self.dimension_tags = tags(dimensions)
 
 
 class ProposedFile(models.Model):

@@ -24,8 +24,18 @@ class Skill(models.Model):
     grading = models.TextField(choices=Grading, default=Grading.DONE, db_index=True)
 
     # For lists. All are null where SKILL.md cannot be read.
-    RANKING = ["total", "measured", "share", "performance", "top_dimension", "top_gap", "scored_by"]
+    RANKING = [
+        "scores",
+        "total",
+        "measured",
+        "share",
+        "performance",
+        "top_dimension",
+        "top_gap",
+        "scored_by",
+    ]
     scored_by = models.TextField(default="")  # a model; empty for the static checks
+    scores = models.TextField(default="")  # joined by commas
     total = models.FloatField(null=True)
     measured = models.SmallIntegerField(null=True)
     share = models.FloatField(null=True)  # of the measured points, so that totals compare
@@ -61,5 +71,6 @@ class Skill(models.Model):
     def rank_by(self, scores: Scores, rubric: Rubric, model: str = "") -> None:
         scores = self.with_performance(scores)
         self.total, self.measured = rubric.total(scores)
+        self.scores = ",".join(str(scores[dimension] or "") for dimension in sorted(scores))
         self.share, self.scored_by = self.total / (self.measured or 1), model
         self.top_dimension, _, self.top_gap = rubric.gaps(scores)[0]

@@ -10,7 +10,7 @@ from django.db.models import Q
 from skillreview.formats import issues
 from skillreview.formats.issues import FINISHED
 from skillreview.formats.record import Evals, Verdict
-from skillreview.models import Issue, Repository, Round, Stage, State
+from skillreview.models import Issue, Origin, Repository, Round, Stage, State
 from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports.ledger import rows_with
 
@@ -72,7 +72,7 @@ def on_decision(
             if verdict == "keep":
                 values = _on_keep(round, evals, issue, day)
             else:
-                values = _on_revert(round, issue, issue.fields | earlier, reason, day)
+                values = _on_revert(round, evals, issue, issue.fields | earlier, reason, day)
             if values:
                 edits[issue.file][issue.key] = earlier | values
     return dict(edits)
@@ -81,17 +81,19 @@ def on_decision(
 def _on_keep(round: Round, evals: Evals | None, issue: Issue, day: date) -> dict[str, Any]:
     cases = evals.cases if evals else []
     is_partly = any(case.id in issue.case_ids and case.after == "fail" for case in cases)
-    if issue.is_finished or (is_partly and round.issue != issue.key):
+    if issue.is_finished or is_partly:
         return {}
     return {"status": "fixed", "fixed_by": round.key, "fixed_at": day.isoformat()}
 
 
 def _on_revert(
-    round: Round, issue: Issue, fields: issues.Fields, reason: str, day: date
+    round: Round, evals: Evals | None, issue: Issue, fields: issues.Fields, reason: str, day: date
 ) -> dict[str, Any]:
     attempt = {"round": round.key, "date": day.isoformat(), "reason": reason}
     values: dict[str, Any] = {"attempts": [*issues.entries(fields, "attempts"), attempt]}
-    if issue.stage == Stage.FIXED and fields.get("fixed_by") in (None, round.key):
+    breaks_again = round.origin != Origin.SUBMIT and not _fixed(evals).isdisjoint(issue.case_ids)
+    was_its_fix = round.verdict == "keep" and fields.get("fixed_by") in (None, round.key)
+    if issue.stage == Stage.FIXED and (breaks_again or was_its_fix):
         values |= {"status": "open"} | dict.fromkeys(
             key for key in ("fixed_by", "fixed_at") if key in fields
         )

@@ -31,7 +31,7 @@ class Start(NamedTuple):
 
 class Outlook(NamedTuple):
     diffs: list[FileDiff]
-    conflicts: list[str]
+    conflicts: dict[str, str]
     red_lines: list[Concern]
     gain: float | None
     new_findings: list[Finding]

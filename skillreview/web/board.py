@@ -101,9 +101,10 @@ def move(request: HttpRequest, repository: Repository, issue_id: int) -> HttpRes
         Board(repository, _filters(request.GET)),
         reverse("issue", args=[repository.slug, issue.pk]),
     )
-    if stage in (Stage.HAS_EVAL, Stage.IN_REVIEW) and not (
-        issue.is_finished and stage == Stage.HAS_EVAL and issue.case_ids
-    ):
+    is_back = issue.is_finished and stage == Stage.HAS_EVAL and issue.case_ids
+    if stage in (Stage.HAS_EVAL, Stage.IN_REVIEW) and not is_back:
+        if issue.is_finished and issue.status == request.POST.get("seen"):
+            actions.move(issue, Stage.OPEN, issue.status)
         return go(request, next_step(issue, stage, found.in_review.get(issue.pk)))
     notice = ""
     try:
@@ -131,16 +132,17 @@ def move(request: HttpRequest, repository: Repository, issue_id: int) -> HttpRes
 @require_POST
 @in_repository()
 def bulk(request: HttpRequest, repository: Repository) -> HttpResponse:
-    ids = [int(id) for id in request.POST.getlist("issue") if id.isdecimal() and len(id) < 18]
+    cards = (value.partition(":") for value in request.POST.getlist("issue"))
+    seen = {int(id): status for id, _colon, status in cards if id.isdecimal() and len(id) < 18}
     stage, severity = text_in(request.POST, "stage"), text_in(request.POST, "severity")
-    count = (
-        actions.edit_many(repository, repository.issues.filter(id__in=ids), stage, severity)
-        if stage or severity
-        else 0
+    count, others = actions.edit_many(
+        repository, seen if stage or severity else {}, stage, severity
     )
     notice = ngettext("Changed %(count)s issue.", "Changed %(count)s issues.", count) % {
         "count": count
     }
+    if others:
+        notice += " " + _("Left as someone else had moved them: %(count)s.") % {"count": others}
     return go(
         request, f"{reverse('board', args=[repository.slug])}?{_filters(request.GET).query}", notice
     )

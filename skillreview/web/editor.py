@@ -20,6 +20,7 @@ from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import BadInput, Refused, Unreadable, say
 from skillreview.models import Landing, Repository, Sketch, Skill
+from skillreview.models.landing import new_key
 from skillreview.reports import sketches
 from skillreview.reports.sketches import Start
 from skillreview.vcs.objects import FILE, Entry
@@ -99,6 +100,7 @@ def _page(sketch: Sketch, current: Snapshot, path: str) -> dict[str, Any]:
     return {
         "skill": sketch.skill,
         "sketch": sketch,
+        "tab": new_key(),
         "issue": sketch.skill.issues.filter(key=sketch.hypothesis.get("issue")).first(),
         "path": path,
         "text": text,
@@ -131,6 +133,7 @@ def _save(form: QueryDict, sketch: Sketch, current: Snapshot, start: Start) -> N
         key: as_text(form.get(key, "")).replace("\r\n", "\n").strip()
         for key in (*FIELDS, "dimension")
     }
+    stored = {key: text for key, text in sketch.hypothesis.items() if text}, sketch.files
     sketch.hypothesis = {key: text for key, text in (sketch.hypothesis | typed).items() if text}
     files = sketch.files = dict(sketch.files)
     opened = Entry(FILE, object_id(base)) if base else None
@@ -142,18 +145,30 @@ def _save(form: QueryDict, sketch: Sketch, current: Snapshot, start: Start) -> N
         files[path] = EditedFile(base=base, text=as_text(form["text"]).replace("\r\n", "\n"))
         if files[path]["text"] == editing.editable(current.objects, opened):
             del files[path]
-    same = Sketch.objects.filter(skill=sketch.skill, origin=sketch.origin)
+    if (sketch.hypothesis, files) == stored:
+        return
+    tab = text_in(form, "tab")
+    if sketch.pk and tab != sketch.tab and number_in(form, "saves") != sketch.saves:
+        raise Refused(
+            say(
+                "This draft was changed in another tab. Reload to go on from there; what "
+                "you typed here is kept."
+            )
+        )
+    same: dict[str, Any] = {"skill": sketch.skill, "origin": sketch.origin}
     if (sketch.hypothesis, files) == (
         {key: text for key, text in start.hypothesis.items() if text},
         start.files,
     ):
-        same.delete()
+        Sketch.objects.filter(**same).delete()
     else:
-        Sketch.objects.update_or_create(
-            skill=sketch.skill,
-            origin=sketch.origin,
-            defaults={"hypothesis": sketch.hypothesis, "files": files},
-        )
+        values = {
+            "hypothesis": sketch.hypothesis,
+            "files": files,
+            "tab": tab,
+            "saves": sketch.saves + 1,
+        }
+        Sketch.objects.update_or_create(**same, defaults=values)
 
 
 def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landing:
@@ -167,9 +182,12 @@ def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landi
     if not outlook.diffs:
         raise BadInput(say("No file is changed yet."))
     overrides = form.getlist("overrides")
-    for path in set(outlook.conflicts) - set(overrides):
+    for token in outlook.conflicts.keys() - set(overrides):
         raise Refused(
-            say("%(file)s has changed in git at the same place. Look at the diff again.", file=path)
+            say(
+                "%(file)s has changed in git at the same place. Look at the diff again.",
+                file=outlook.conflicts[token],
+            )
         )
     details = {
         "skill": sketch.skill_id,

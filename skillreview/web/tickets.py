@@ -42,7 +42,8 @@ def tickets(
             'draggable="true" '
             f'data-stage="{board.stage_of(issue).value}" data-status="{escape(issue.status)}">'
             f'<div class="row">{"".join(about)}'
-            f'<input type="checkbox" name="issue" value="{issue.pk}" aria-label="{select}"></div>'
+            f'<input type="checkbox" name="issue" '
+            f'value="{issue.pk}:{escape(issue.status)}" aria-label="{select}"></div>'
             f'<a href="{root}issues/{issue.pk}/" data-item draggable="false">'
             f"{escape(issue.symptom[:SHOWN_CHARACTERS] or issue.key)}</a>"
             "<div "

@@ -241,3 +241,23 @@ def test_an_estimate_prices_the_judges_on_the_usual_model_too(repo, run, commit)
         for more in ((), ("--model", "claude-haiku-5-5"))
     )
     assert mixed == usual
+
+
+def test_the_report_shows_order_dependence_and_what_a_kept_round_cost(repo, run, model, commit):
+    model.answer = verdict("A")
+    run("judge", repo, commit).ok()
+    run("keep", repo, commit).ok()
+    found = run("report", repo).ok()
+    (votes,), (cost,), (panel,) = (
+        found["tables"][name] for name in ("votes", "costs", "agreement")
+    )
+    assert [
+        votes[key] for key in ("model", "votes", "with_reviewer", "judges", "order_dependent")
+    ] == ["claude-sonnet-5-6", 4, 0.5, 2, 2]
+    assert (cost["calls"], cost["dollars"] > 0, panel["unsure"], panel["agreement"]) == (
+        4,
+        True,
+        1,
+        None,
+    )
+    assert f"{cost['tokens']:,} tokens" in " ".join(found["summary"])

@@ -22,9 +22,7 @@ def test_keep_one_round_and_revert_another_by_keyboard(demo):
     for part in ("#changes .change", "#votes", "[value=keep]", "[value=revert]"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
 
-    page.keyboard.press("r")
-    expect(page.get_by_role("alert")).to_contain_text("Give a reason")
-    expect(page.get_by_label("Reason")).to_be_focused()
+    page.keyboard.press("e")
     page.keyboard.insert_text("保密条款不能跳过")
     page.keyboard.type(" really, and j")
     page.reload()
@@ -173,3 +171,13 @@ def test_no_page_is_wider_than_a_phone(demo):
     ]:
         assert page.goto(url).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
+
+
+def test_going_against_the_advice_asks_for_a_reason(demo):
+    page, repo = demo
+    start = repo.head
+    open_round(page, "增加反例清单")
+    page.keyboard.press("r")
+    expect(page.get_by_role("alert")).to_contain_text("Give a reason")
+    expect(page.get_by_label("Reason")).to_be_focused()
+    assert repo.head == start

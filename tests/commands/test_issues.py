@@ -156,3 +156,26 @@ def test_a_revert_writes_only_into_its_own_rounds_hypothesis(repo, run):
     assert repo.json(HYPOTHESIS) == {"problem": "second"}
     run("revert", repo, second, "--reason", "2").ok()
     assert repo.json(HYPOTHESIS)["revert_reason"] == "2"
+
+
+def test_an_issue_is_fixed_only_while_all_its_cases_pass(repo, run, triage):
+    repo.commit(
+        "issue",
+        {EVALS: evals(wants_step(1), wants_step(9)), ISSUES: issue("two", eval_id="step-1,step-9")},
+    )
+    first, statuses = repo.round(1), []
+    for command, commit in (("keep", first), ("keep", None), ("revert", first)):
+        run(command, repo, commit or repo.round(9)).ok()
+        statuses.append(triage()[0]["status"])
+    assert statuses == ["open", "fixed", "open"]
+
+
+def test_rejecting_a_proposal_leaves_an_issue_that_someone_else_fixed(repo, run, triage, tmp_path):
+    repo.commit("issue", {ISSUES: issue("one", id="A", status="resolved")})
+    (tmp_path / "new.md").write_text(repo.edited(1, "New."))
+    run(
+        "revert",
+        repo,
+        run("submit", repo, "dates", "--from", tmp_path / "new.md", "--issue", "A").ok()["id"],
+    ).ok()
+    assert triage()[0]["status"] == "fixed"

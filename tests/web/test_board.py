@@ -122,7 +122,7 @@ def test_an_untracked_file_shows_and_can_be_committed(site, repo):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [(LINES[0].replace("open", "fixed"), "was taken back"), (LINES[2], "was dropped")],
+    [(LINES[0].replace("open", "fixed"), "was taken back"), (LINES[2], "has left")],
 )
 def test_the_file_wins_over_a_waiting_move(board, repo, text, words):
     board.move("first", "triaged")
@@ -151,7 +151,7 @@ def test_evidence_columns_open_their_step(board):
 
 def test_bulk_and_field_edits(board, repo):
     ids = list(Issue.objects.values_list("id", flat=True))
-    board.post("issues/bulk/", issue=ids, stage="triaged", severity="low")
+    board.post("issues/bulk/", issue=[f"{id}:open" for id in ids], stage="triaged", severity="low")
     board.post(
         f"issues/{ids[0]}/",
         root_cause="原因",
@@ -225,3 +225,40 @@ def test_readiness_creates_what_is_missing_and_notes_are_shown(site, repo):
         repo.read(ISSUES),
     ) == (3, True, "1.0.0", "")
     assert "<li>Later &lt;script&gt;" in site.text(site.skill, tab="notes")
+
+
+def test_a_bulk_move_leaves_a_card_that_someone_else_moved(board):
+    board.move("first", "wontfix")
+    board.post(
+        "issues/bulk/",
+        issue=[f"{id}:open" for id in Issue.objects.values_list("id", flat=True)],
+        stage="triaged",
+    )
+    assert board.stages() == ["triaged", "wontfix"]
+
+
+@pytest.mark.parametrize("change", ["reworded", "moved", "stashed"])
+def test_waiting_edits_follow_their_line(board, repo, change):
+    board.post(f"issues/{Issue.objects.get(symptom='first').pk}/", root_cause="原因")
+    board.post("issues/new/", skill="dates", symptom="unlanded", severity="low")
+    path = ISSUES.replace("dates", "days") if change == "moved" else ISSUES
+    if change == "moved":
+        repo.git("mv", FOLDER, "skills/days")
+    elif change == "stashed":
+        repo.commit("away", {ISSUES: ""})
+        board.work()
+    repo.commit(
+        change,
+        {path: "".join(LINES).replace("first", "first." if change == "reworded" else "first")},
+    )
+    board.land("issues/publish/")
+    assert ("原因" in repo.read(path), "unlanded" in repo.read(path)) == (True, True)
+
+
+def test_a_line_cut_inside_a_character_hides_no_other_and_stays(board, repo):
+    cut = '{"symptom": "日期'.encode()[:-1] + b"\n"
+    repo.commit("cut", {ISSUES: LINES[0].encode() + cut})
+    board.work()
+    board.move("first", "triaged")
+    board.land("issues/publish/")
+    assert (board.stages(), (repo.path / ISSUES).read_bytes().endswith(cut)) == (["triaged"], True)

@@ -66,7 +66,16 @@ def test_what_others_commit_meanwhile_is_merged_and_never_overwritten_unseen(sit
 
 
 @pytest.mark.parametrize(
-    "path", ["../x.md", "/etc/x", ".git/config", "CHANGELOG.md", "inner/SKILL.md", ".skillreview/x"]
+    "path",
+    [
+        "../x.md",
+        "/etc/x",
+        ".git/config",
+        "CHANGELOG.md",
+        "inner/SKILL.md",
+        ".skillreview/x",
+        "SKILL.md/x",
+    ],
 )
 def test_paths_outside_the_round_are_refused(site, editor, path):
     assert (
@@ -113,3 +122,18 @@ def test_a_blocked_commit_can_be_kept_together_with_its_amendment(site, repo, ed
     assert "Kept 2 rounds" in site.land(
         "decide/", round=[key, newest().key], verdict="keep", reason="r"
     )
+
+
+def test_going_on_with_ones_own_covers_only_the_version_that_was_shown(site, repo, editor):
+    send, mine = editor(), repo.edited(2, "Mine.").replace("Step 15 does", "Mine too")
+    site.key(repo.round(2))
+    token = re.findall(r'name="overrides" value="([^"]+)"', send("preview", mine))
+    site.key(repo.round(15))
+    assert "at the same place" in send("submit", mine, overrides=token)
+
+
+def test_a_second_tab_cannot_wipe_the_draft(site, repo, editor):
+    first, second = editor(), editor()
+    first("preview", repo.edited(1, "Kept."), tab="one", saves=0)
+    assert "another tab" in second("preview", repo.read(SKILL), tab="two", saves=0)
+    assert "Kept." in site.text(f"{site.skill}edit/")

@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from skillreview import limits
 from skillreview.formats import issues, layout
-from skillreview.formats.text import as_text, decode, printable
+from skillreview.formats.text import as_text, printable
+from skillreview.jobs.sync.commits import Moves
 from skillreview.jobs.sync.log_files import listed
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.jobs.sync.skill_names import SkillNames
 from skillreview.library.disk import read_file
 from skillreview.messages import Message, Problem, Unreadable, say
+from skillreview.method.triage import RECURS, likeness, terms
 from skillreview.models import Issue, Repository
-from skillreview.models.issue import count_recurrence
+from skillreview.models.issue import ABSENT, count_recurrence
+from skillreview.vcs.process import to_text
 
 _COLUMNS = ["line", "skill_id", "stored", "pending", "superseded", "edited_at", *Issue.DERIVED]
 
@@ -46,8 +49,15 @@ def store(run: SyncRun) -> None:
         return
     readings = {path: _read(run, path, blobs.get(path), path in local) for path in sorted(changed)}
     names, subjects = SkillNames(run), set()
+    _follow_skills(run)
+    orphans: list[Issue] = []
+    created: list[Issue] = []
     for paths in batches(list(readings)):
-        subjects |= _store(run, names, {path: readings[path].lines for path in paths})
+        subjects |= _store(
+            run, names, {path: readings[path].lines for path in paths}, orphans, created
+        )
+    for orphan in orphans:
+        _rehome(repository, orphan, created)
     count_recurrence(repository, subjects)
     run.replace_problems({f"issues:{path}": reading.problems for path, reading in readings.items()})
     uncommitted = {path for path, reading in readings.items() if reading.is_uncommitted}
@@ -67,18 +77,25 @@ def _read(run: SyncRun, path: str, blob: str | None, is_local: bool) -> Reading:
             is_uncommitted = committed is None or committed.replace(b"\r\n", b"\n") != data.replace(
                 b"\r\n", b"\n"
             )
-        found = issues.read(decode(data or b""), path)
+        found = issues.read(to_text(data or b""), path)
     except Unreadable as error:
         return Reading(None, [error.problem(path)], is_uncommitted)
     return Reading(found.lines, listed(found.faults, path), is_uncommitted)
 
 
 def _store(
-    run: SyncRun, names: SkillNames, files: dict[str, list[issues.Line] | None]
+    run: SyncRun,
+    names: SkillNames,
+    files: dict[str, list[issues.Line] | None],
+    orphans: list[Issue],
+    created: list[Issue],
 ) -> set[int | str]:
     """Returns the subjects whose recurrence may have changed."""
     repository, subjects = run.repository, set()
-    old = {(issue.file, issue.key): issue for issue in repository.issues.filter(file__in=files)}
+    old = {
+        (issue.file, issue.key): issue
+        for issue in Issue.with_absent.filter(repository=repository, file__in=files)
+    }
     changed = []
     for path, lines in files.items():
         for line, skill in zip(lines or (), _skills(run, names, path, lines or ()), strict=True):
@@ -97,6 +114,7 @@ def _store(
             if before != (issue.subject, issue.symptom, issue.sightings):
                 subjects |= {before[0], issue.subject}
             changed.append(issue)
+            created += [issue] * (issue.pk is None)
     Issue.objects.bulk_create(
         changed,
         update_conflicts=True,
@@ -106,20 +124,59 @@ def _store(
     gone = [
         issue
         for issue in old.values()
-        if issue.line and not (issue.pending and files[issue.file] is None)
+        if issue.line > 0 and not (issue.pending and files[issue.file] is None)
     ]
-    for issue in (issue for issue in gone if issue.pending):
-        _tell(
-            repository,
-            say(
-                "“%(symptom)s” has left %(file)s, so your change to it was dropped.",
-                symptom=issue.symptom[:80],
-                file=issue.file,
-            ),
-        )
-    for ids in batches([issue.pk for issue in gone]):
+    orphans += [issue for issue in gone if issue.pending]
+    for ids in batches([issue.pk for issue in gone if not issue.pending]):
         repository.issues.filter(id__in=ids).delete()
     return subjects | {issue.subject for issue in gone}
+
+
+def _follow_skills(run: SyncRun) -> None:
+    """An issue that has yet to land goes along with its skill's folder."""
+    for issue in run.repository.issues.filter(line=0, skill__is_present=False).select_related(
+        "skill"
+    ):
+        old = issue.skill.path if issue.skill else ""
+        if (folder := Moves(run).path_today(old, 0)) in run.present:
+            if issue.file == layout.join(old, layout.ISSUES):
+                issue.file = layout.join(folder, layout.ISSUES)
+            issue.skill_id = run.skill_id(folder)
+            issue.save()
+
+
+def _rehome(repository: Repository, orphan: Issue, created: list[Issue]) -> None:
+    """Its edits go to the same issue in a moved file, or to its line reworded."""
+
+    def place(issue: Issue) -> tuple[object, ...]:
+        return issue.file, issue.line, issue.stored.get("date"), issue.skill_id
+
+    for issue in created:
+        is_reworded = (
+            place(issue) == place(orphan)
+            and likeness(*(terms(as_text(each.stored.get("symptom"))) for each in (issue, orphan)))
+            >= RECURS
+        )
+        if is_reworded or issue.stored == orphan.stored:
+            issue.pending, issue.superseded, issue.edited_at = (
+                orphan.pending,
+                orphan.superseded,
+                orphan.edited_at,
+            )
+            _reconcile(repository, issue)
+            issue.save()
+            orphan.delete()
+            return
+    Issue.objects.filter(pk=orphan.pk).update(line=ABSENT)
+    _tell(
+        repository,
+        say(
+            "“%(symptom)s” has left %(file)s. Your change waits in case it returns: %(change)s",
+            symptom=orphan.symptom[:80],
+            file=orphan.file,
+            change=as_text(orphan.pending),
+        ),
+    )
 
 
 def _skills(

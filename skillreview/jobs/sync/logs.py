@@ -30,6 +30,7 @@ class Link(NamedTuple):
     logged: LoggedRow
     skill: int
     round: str  # its key; empty for a score or an eval result
+    is_copy: bool = False
 
 
 class _Candidate(NamedTuple):
@@ -99,7 +100,10 @@ class _Matcher:
         hashes = log_cells.hashes(row.commit) if row.kind is Kind.ROUND else []
         rounds = [found for hash in hashes for found in self._rounds(hash, named)]
         if rounds:
-            return [Link(logged, found.skill, found.key) for found in rounds]
+            return [
+                Link(logged, found.skill, found.key, place > 0)
+                for place, found in enumerate(rounds)
+            ]
         path = self.names.nearest(named, logged.file)
         skill = self.run.skill_id(path or row.skill or layout.split(logged.file)[0])
         return [Link(logged, skill, round_key(logged.identity) if row.kind is Kind.ROUND else "")]
@@ -118,7 +122,7 @@ def _row_key(link: Link) -> str:
     logged, row = link.logged, link.logged.row
     place = (
         f"{logged.file}:{row.line} {link.skill} {link.round} {row.mode} {row.dimensions} "
-        f"{row.old_score}"
+        f"{row.old_score} {row.version} {row.case_type} {link.is_copy}"
     )
     return digest(logged.identity, place)[:24]
 
@@ -176,7 +180,7 @@ def _with_evidence(run: SyncRun, key: str, round: Round | None, links: list[Link
     record = round.stored_record
     votes = record.decisions[-1].votes if record and record.decisions else None
     dimensions: list[Dimension] = []
-    for (file, row, _), _, _ in links:
+    for file, row, _ in (link.logged for link in links):
         dimensions += [dimension for dimension in row.dimensions if dimension not in dimensions]
         if row.tally:
             source = "sample" if row.mode == "sample" else "imported"
@@ -213,4 +217,9 @@ def _log_row(run: SyncRun, key: str, link: Link, round: int | None) -> LogRow:
         max_score=row.max_score,
         note=row.note,
         mode=row.mode,
+        dimension_tags=log_cells.tags(row.dimensions),
+        version=row.version,
+        case_type=row.case_type,
+        is_flaky=row.is_flaky,
+        is_copy=link.is_copy,
     )

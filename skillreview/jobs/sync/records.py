@@ -8,7 +8,7 @@ from skillreview.formats.text import decode
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Problem, Unreadable, say
-from skillreview.models import Origin, Round, State
+from skillreview.models import DecisionRow, Origin, Round, State
 
 
 def store(run: SyncRun) -> None:
@@ -33,7 +33,10 @@ def store(run: SyncRun) -> None:
         ):
             _attach(run, record, blobs[branch], branch)
     for keys in batches(list(known)):
-        rounds.filter(key__in=keys).update(record_blob="", record_data=None, verdict="")
+        rounds.filter(key__in=keys).update(
+            record_blob="", record_data=None, verdict="", was_kept=False
+        )
+        run.repository.decisions.filter(round__key__in=keys).delete()
         run.touched_skills.update(rounds.filter(key__in=keys).values_list("skill", flat=True))
     run.replace_problems({"records": problems})
     # Once its record is on the chosen branch, a round is decided there from now on.
@@ -101,7 +104,10 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
         round.set_panel(panel)
     if record.decisions and (evals := record.decisions[-1].evals):
         round.set_evals(evals)
+    round.was_kept = any(decision.verdict == "keep" for decision in record.decisions)
     round.save()
+    if record.decisions:
+        DecisionRow.of(round, record).save()
     run.touched_skills.add(round.skill_id)
 
 

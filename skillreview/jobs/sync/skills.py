@@ -108,7 +108,12 @@ def store(run: SyncRun, found: Survey) -> None:
     )
     run.skill_ids |= {row.path: row.pk for row in found.changed}
     for paths in batches(found.gone):
-        run.repository.skills.filter(path__in=paths).update(is_present=False)
+        run.repository.skills.filter(path__in=paths).update(is_present=False, scores="")
+    if run.repository.rubric != run.rubric.version:
+        run.repository.rounds.filter(is_scored=True).update(
+            is_scored=False, static_before=None, static_after=None
+        )
+        run.repository.update(rubric=run.rubric.version)
     run.replace_problems(found.problems)
 
 

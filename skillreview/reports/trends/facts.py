@@ -1,0 +1,135 @@
+"""What the report is computed from, whether a repository or a bare log supplies it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import NamedTuple
+
+from skillreview.messages import Problem
+
+SkillKey = int | str  # its row, or its name in a bare log
+
+
+class Scope(NamedTuple):
+    since: date | None = None
+    until: date | None = None
+    skills: Sequence[int] | None = None
+    most_rows: int | None = None  # in a table
+
+
+class SkillFact(NamedTuple):
+    id: SkillKey
+    name: str
+    path: str
+    scores: str = ""  # nine numbers or blanks, joined by commas; empty if it is gone
+    scored_by: str = ""
+    share: float | None = None
+
+
+class RoundFact(NamedTuple):
+    """A round with a diff. They come oldest first."""
+
+    skill: SkillKey
+    state: str
+    source: str
+    dimensions: str
+    is_on_branch: bool
+    was_kept: bool
+    gain: float | None  # in static points
+    growth: int | None  # in lines
+    has_other_gain: bool  # it fixes a case, or the advice is keep
+
+
+class LogFact(NamedTuple):
+    """An optimiser's row. They come in file order."""
+
+    skill: SkillKey
+    file: str
+    kind: str
+    status: str
+    dimensions: str
+    old: float | None
+    new: float | None
+    mode: str
+    is_copy: bool  # of a row that names a commit of several skills
+
+
+class EvalFact(NamedTuple):
+    skill: SkillKey
+    case: str
+    type: str
+    version: str
+    time: datetime | None
+    result: str
+    mode: str
+    is_flaky: bool
+
+
+class Step(NamedTuple):
+    """One place on the ratchet: a round, a logged score, or both."""
+
+    skill: SkillKey
+    title: str
+    time: datetime | None
+    round: str = ""
+    state: str = ""
+    static: float | None = None
+    model: float | None = None
+    model_name: str = ""
+    imported: float | None = None
+    imported_of: float | None = None
+    is_dry_run: bool = False
+    logged: str = ""  # the optimiser's own word
+    place: str = ""
+    file: str = ""
+
+
+class DecisionFact(NamedTuple):
+    verdict: str
+    advice: str  # the judges', before the evals had their say
+    advised_by: str
+    hours_waited: float | None
+    votes: Mapping[
+        str, Sequence[int]
+    ]  # by model: paired judges, those swayed, votes, those that agree
+
+
+class Cost(NamedTuple):
+    round: str
+    skill: SkillKey
+    title: str
+    calls: int
+    tokens: int | None
+    dollars: float | None
+    unpriced: int
+
+
+class IssueFact(NamedTuple):
+    stage: str
+    opened: str
+    fixed: str
+
+
+@dataclass
+class Facts:
+    title: str
+    scope: Scope
+    skills: Mapping[SkillKey, SkillFact]
+    log: Sequence[LogFact]
+    evals: Sequence[EvalFact]
+    steps: Sequence[Step]
+    has_earlier_steps: bool = False
+    is_bare_log: bool = False
+    static_points: int = 0  # what a static total is out of
+    rounds: Sequence[RoundFact] = ()
+    unscored: int = 0
+    decisions: Sequence[DecisionFact] = ()
+    costs: Sequence[Cost] = ()  # of the kept rounds
+    spent: Cost | None = None
+    issues: Sequence[IssueFact] = ()
+    hours_waiting: Sequence[float] = ()
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_one_skill(self) -> bool:
+        return len(self.skills) == 1

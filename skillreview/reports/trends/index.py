@@ -1,0 +1,257 @@
+"""The facts in a repository's index, each read in one narrow query."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, time, tzinfo
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from skillreview.formats.log_cells import is_dry_run
+from skillreview.formats.results_log import Kind
+from skillreview.library import team_rubric
+from skillreview.models import (
+    Call,
+    DecisionRow,
+    LogRow,
+    ModelScore,
+    Origin,
+    Repository,
+    Round,
+    State,
+)
+from skillreview.reports.ledger import rows_with
+from skillreview.reports.trends import steps
+from skillreview.reports.trends.facts import (
+    Cost,
+    DecisionFact,
+    EvalFact,
+    Facts,
+    IssueFact,
+    LogFact,
+    RoundFact,
+    Scope,
+    SkillFact,
+    SkillKey,
+    Step,
+)
+
+_SPENT = {
+    "count": Count("id"),
+    "tokens": Sum(
+        F("input_tokens") + F("cache_write_tokens") + F("cache_read_tokens") + F("output_tokens")
+    ),
+    "cost": Sum("dollars"),
+    "unpriced": Count("id", filter=Q(dollars=None)),
+}
+_STEP = (
+    "skill",
+    "subject",
+    "created_at",
+    "key",
+    "state",
+    "static_after",
+    "static_before",
+    "score_key",
+)
+
+
+def facts_of(repository: Repository, scope: Scope) -> Facts:
+    skills = repository.skills.filter(is_excluded=False)
+    of_skills = Q(skill__is_excluded=False) if repository.excludes else Q()
+    if scope.skills is not None:
+        skills, of_skills = repository.skills.filter(id__in=scope.skills), Q(skill__in=scope.skills)
+    # A stale commit was rebased, and a covered one was decided as part of another round.
+    rounds = (
+        repository.rounds.filter(of_skills, _within("created_at", scope), covered_by="")
+        .exclude(origin=Origin.LOG)
+        .filter(~Q(state=State.STALE) | Q(origin=Origin.SUBMIT))
+    )
+    log_rows = repository.log_rows.filter(of_skills, _within("time", scope, UTC))
+    logged = log_rows.exclude(kind=Kind.EVAL)
+    known: dict[SkillKey, SkillFact] = {
+        row[0]: SkillFact(*row)
+        for row in skills.values_list("id", "name", "path", "scores", "scored_by", "share")
+    }
+    found, now = _steps(rounds, logged, scope, len(known) == 1), timezone.now()
+    calls = Call.objects.filter(of_skills, _within("started_at", scope), repository=repository)
+    kept = (
+        Call.objects.filter(round__in=rounds.filter(state=State.KEPT))
+        if calls.exists()
+        else Call.objects.none()
+    )
+    decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
+    if of_skills:
+        decisions = decisions.filter(round__in=repository.rounds.filter(of_skills))
+    issues = repository.issues.filter(
+        of_skills | Q(skill=None) if of_skills and scope.skills is None else of_skills
+    )
+    waiting = rounds.filter(state=State.REVIEW).values_list("created_at", flat=True)
+    problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
+    round_facts = _rounds(rounds)
+    return Facts(
+        next(iter(known.values())).name if scope.skills and len(known) == 1 else repository.name,
+        scope,
+        known,
+        list(
+            map(
+                LogFact._make,
+                logged.values_list(
+                    "skill",
+                    "file",
+                    "kind",
+                    "status",
+                    "dimension_tags",
+                    "old_score",
+                    "new_score",
+                    "mode",
+                    "is_copy",
+                ),
+            )
+        ),
+        list(
+            map(
+                EvalFact._make,
+                log_rows.filter(kind=Kind.EVAL).values_list(
+                    "skill", "case", "case_type", "version", "time", "status", "mode", "is_flaky"
+                ),
+            )
+        ),
+        found[-(scope.most_rows or len(found)) :],
+        has_earlier_steps=scope.most_rows is not None and len(found) > scope.most_rows,
+        static_points=100 - team_rubric.current().weights[8],
+        rounds=round_facts,
+        unscored=rounds.filter(is_scored=False).count(),
+        decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
+        costs=list(
+            map(
+                Cost._make,
+                kept.values_list("round__key", "round__skill", "round__subject")
+                .annotate(**_SPENT)
+                .order_by("-round__position"),
+            )
+        ),
+        spent=Cost("", "", "", *calls.aggregate(**_SPENT).values()),
+        issues=list(map(IssueFact._make, issues.values_list("stage", "day", "fixed_day"))),
+        hours_waiting=[
+            max(0, (now - moment).total_seconds() / 3600) for moment in waiting if moment
+        ],
+        problems=[stored.problem for stored in problems] if scope.skills is None else [],
+    )
+
+
+def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
+    zone = zone or timezone.get_current_timezone()
+    bounds = (("gte", scope.since, time.min), ("lte", scope.until, time.max))
+    return Q(
+        **{
+            f"{field}__{test}": datetime.combine(day, edge, zone)
+            for test, day, edge in bounds
+            if day
+        }
+    )
+
+
+def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
+    fixing = rounds.filter(evals_data__isnull=False).values_list("id", "evals_data")
+    fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
+    columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
+    rows = rounds.order_by("position", "id").values_list(
+        *columns, F("static_after") - F("static_before"), F("added") - F("removed")
+    )
+    return [
+        RoundFact(
+            skill,
+            state,
+            source,
+            tags,
+            origin != "submit",
+            was_kept,
+            gain,
+            growth,
+            advice == "keep" or id in fixed,
+        )
+        for id, skill, state, source, tags, origin, was_kept, advice, gain, growth in rows
+    ]
+
+
+def _steps(
+    rounds: QuerySet[Round], logged: QuerySet[LogRow], scope: Scope, is_one_skill: bool
+) -> list[Step]:
+    most = scope.most_rows and scope.most_rows + 1
+    scored = logged.filter(new_score__isnull=False).order_by(
+        F("time").desc(nulls_last=True), "-line"
+    )
+    columns = (
+        "file",
+        "line",
+        "skill",
+        "note",
+        "time",
+        "round",
+        "round__key",
+        "round__state",
+        "round__origin",
+        "new_score",
+        "max_score",
+        "mode",
+        "status",
+    )
+    log_rows = sorted(
+        scored.values_list(*columns, named=True)[:most], key=lambda row: (row.file, row.line)
+    )
+    latest = list(rounds.order_by("-position", "-id").values_list(*_STEP, named=True)[:most])[::-1]
+    keys = {row.round__key for row in log_rows if row.round__origin not in (None, Origin.LOG)} - {
+        row.key for row in latest
+    }
+    earlier: Iterable[Any] = rows_with(rounds.values_list(*_STEP, named=True), "key", list(keys))
+    rows = [*earlier, *latest]
+    rubric = team_rubric.current()
+    models = (
+        {
+            score.key: score
+            for score in rows_with(ModelScore.objects.all(), "key", [row.score_key for row in rows])
+        }
+        if ModelScore.objects.exists()
+        else {}
+    )
+    own = [
+        Step(
+            row.skill,
+            row.subject,
+            row.created_at,
+            row.key,
+            row.state,
+            row.static_after,
+            rubric.total(score.scores).points if (score := models.get(row.score_key)) else None,
+            score.model if score else "",
+        )
+        for row in rows
+    ]
+    imported = [
+        Step(
+            row.skill,
+            row.note,
+            row.time,
+            row.round__key or "",
+            row.round__state if row.round__origin not in (None, Origin.LOG) else "",
+            imported=row.new_score,
+            imported_of=row.max_score,
+            is_dry_run=is_dry_run(row.mode),
+            logged=row.status,
+            place=f"{row.file}:{row.line}",
+            file=row.file,
+        )
+        for row in log_rows
+    ]
+    found = steps.merged(own, imported)
+    first = next(
+        (place for place, step in enumerate(found) if latest and step.round == latest[0].key), None
+    )
+    if is_one_skill and first is not None and latest[0].static_before is not None:
+        found.insert(
+            first,
+            Step(latest[0].skill, _("Before these rounds"), None, static=latest[0].static_before),
+        )
+    return found

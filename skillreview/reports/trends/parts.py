@@ -1,0 +1,140 @@
+"""What a report is made of, and how its values read."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from skillreview.messages import Problem
+from skillreview.method.rubric import NAMES
+from skillreview.models import Source, State
+
+MOST_ROWS = 25
+
+Figure = dict[str, Any]
+Row = Sequence[Any]
+
+
+class Column(NamedTuple):
+    key: str
+    label: str
+    kind: str = "text"
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("count", "points", "gain", "share", "dollars", "days", "score")
+
+
+class Table(NamedTuple):
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    total: int  # with the rows that were left out
+    note: str = ""
+    is_folded: bool = False
+
+    @property
+    def shown(self) -> list[tuple[int, Column]]:
+        """For people, without the columns that say nothing here."""
+        return [
+            (place, column)
+            for place, column in enumerate(self.columns)
+            if column.kind == "score"
+            or (
+                column.kind != "code"
+                and any(row[place] is not None and row[place] is not False for row in self.rows)
+            )
+        ]
+
+    @property
+    def remarks(self) -> str:
+        more = _("%(shown)s of %(total)s rows are shown.") % {
+            "shown": len(self.rows),
+            "total": self.total,
+        }
+        return f"{self.note} {more if len(self.rows) < self.total else ''}".strip()
+
+
+class Chart(NamedTuple):
+    title: str
+    figure: Figure
+    note: str = ""
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    summary: list[str]
+    tables: list[Table]
+    empty: str  # what it says with no rows
+    charts: Sequence[Chart] = ()
+
+    @property
+    def has_data(self) -> bool:
+        return any(table.rows for table in self.tables)
+
+
+class Report(NamedTuple):
+    title: str
+    sections: list[Section]
+    problems: list[Problem]
+
+    @property
+    def summary(self) -> list[str]:
+        sentences = [sentence for section in self.sections for sentence in section.summary]
+        return sentences or [_("There is nothing to report yet.")]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for section in self.sections for table in section.tables]
+
+
+def table(
+    name: str,
+    title: str,
+    columns: Sequence[Column],
+    rows: Iterable[Row],
+    most: int | None = None,
+    note: str = "",
+) -> Table:
+    listed = list(rows)
+    return Table(name, title, columns, list(islice(listed, most)), len(listed), note)
+
+
+def shortened(most_rows: int | None) -> int | None:
+    """For a ranking, whose tail says little."""
+    return None if most_rows is None else MOST_ROWS
+
+
+def share(part: int, whole: int) -> float | None:
+    return round(part / whole, 4) if whole else None
+
+
+def _dimension(value: Any) -> str:
+    return _(NAMES[value].template) if value in NAMES else str(value)
+
+
+_READINGS: dict[str, Callable[[Any], str]] = {
+    "count": lambda value: f"{value:,}",
+    "points": lambda value: f"{value:g}",
+    "score": lambda value: f"{value:g}",
+    "gain": lambda value: f"{value:+g}".replace("-", "−") if value else "0",
+    "share": lambda value: f"{value:.0%}",
+    "dollars": lambda value: f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}",
+    "days": lambda value: (
+        _("%(days)s d") % {"days": f"{value:.1f}".removesuffix(".0")}
+        if value >= 1 or not value
+        else _("%(hours).1f h") % {"hours": 24 * value}
+    ),
+    "state": lambda value: str(State(value).label) if value in State.values else value,
+    "source": lambda value: str(Source(value).label) if value in Source.values else value,
+    "dimension": _dimension,
+    "flag": lambda value: _("Yes") if value else "",
+}
+
+
+def reading(kind: str, value: Any) -> str:
+    """A missing value is a dash, and never a zero."""
+    return "–" if value is None else _READINGS.get(kind, str)(value)

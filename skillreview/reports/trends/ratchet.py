@@ -1,0 +1,192 @@
+"""Scores by round. Each source is a series of its own, since their numbers do not compare."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from skillreview.formats.log_cells import is_dry_run, outcome
+from skillreview.method.gate import DryRuns
+from skillreview.models import State
+from skillreview.reports.trends import charts
+from skillreview.reports.trends.facts import Facts, Step
+from skillreview.reports.trends.parts import Chart, Column, Figure, Section, Table
+
+MOST_DATES_SHOWN = 8
+
+
+def section(facts: Facts) -> Section:
+    steps = facts.steps
+    columns = [
+        Column("date", _("Date")),
+        Column("skill", _("Skill")),
+        Column("title", _("Round or note")),
+        Column("round", _("Id"), "round"),
+        Column("state", _("State"), "state"),
+        Column("static", _("Static"), "points"),
+        Column("model", _("Model"), "points"),
+        Column("model_name", _("Scored by")),
+        Column("imported", _("Imported"), "points"),
+        Column("imported_of", _("Out of"), "points"),
+        Column("logged", _("Logged as")),
+        Column("dry_run", _("Dry run"), "flag"),
+        Column("place", _("Log")),
+    ]
+    rows = [
+        (
+            _day(s),
+            facts.skills[s.skill].name,
+            s.title,
+            s.round or None,
+            s.state or None,
+            s.static,
+            s.model,
+            s.model_name or None,
+            s.imported,
+            s.imported_of if s.imported is not None else None,
+            s.logged or None,
+            s.is_dry_run,
+            s.place or None,
+        )
+        for s in steps
+    ]
+    note = (
+        _(
+            "Only the latest are shown. Choose a skill or dates, or export JSON or CSV, "
+            "for the rest."
+        )
+        * facts.has_earlier_steps
+    )
+    found = Table("scores", _("Scores by round"), columns, rows, len(rows), note, is_folded=True)
+    empty = _("No round or logged score falls in this range.")
+    return Section("ratchet", _("The ratchet"), _summary(facts), [found], empty, _charts(facts))
+
+
+def _day(step: Step) -> str | None:
+    """A log's time mostly has no zone, so its date stays as it was written."""
+    if step.time is None:
+        return None
+    day: date = step.time.date() if step.place else timezone.localdate(step.time)
+    return day.isoformat()
+
+
+def _summary(facts: Facts) -> list[str]:
+    sentences, states = [], Counter(round.state for round in facts.rounds)
+    if facts.rounds:
+        waiting = states[State.REVIEW] + states[State.LANDING]
+        counts = {
+            "all": len(facts.rounds),
+            "kept": states[State.KEPT],
+            "reverted": states[State.REVERTED],
+            "waiting": waiting,
+        }
+        sentences.append(
+            _(
+                "Rounds with a diff: %(all)s. Kept: %(kept)s. Reverted: %(reverted)s. "
+                "Awaiting review: %(waiting)s."
+            )
+            % counts
+        )
+    modes = Counter(row.mode for row in facts.log if not row.is_copy) + Counter(
+        row.mode for row in facts.evals
+    )
+    logged = DryRuns(sum(count for mode, count in modes.items() if is_dry_run(mode)), modes.total())
+    if logged.is_unreliable:
+        sentences.append(
+            _("The logged evidence is unreliable: %(dry)s of %(total)s rows are dry runs.")
+            % logged._asdict()
+        )
+    elif logged.dry:
+        sentences.append(_("Dry runs: %(dry)s of %(total)s logged rows.") % logged._asdict())
+    return sentences
+
+
+def _charts(facts: Facts) -> list[Chart]:
+    steps, most = facts.steps, facts.static_points
+    series: list[tuple[str, str, Callable[[Step], tuple[float | None, float | None]]]] = [
+        (_("Static check"), "accent", lambda s: (s.static, most)),
+        (_("Model"), "teal", lambda s: (s.model, most)),
+        (_("Imported"), "amber", lambda s: (None if s.is_dry_run else s.imported, s.imported_of)),
+        (
+            _("Imported, dry run"),
+            "muted",
+            lambda s: (s.imported if s.is_dry_run else None, s.imported_of),
+        ),
+    ]
+    traces = [_trace(facts, name, color, list(map(value, steps))) for name, color, value in series]
+    if not (traces := [trace for trace in traces if any(y is not None for y in trace["y"])]):
+        return []
+    firsts = {
+        day: place for place, step in reversed(list(enumerate(steps, 1))) if (day := _day(step))
+    }
+    room, ticks = len(steps) / MOST_DATES_SHOWN, {-len(steps): ""}
+    for day, place in sorted(firsts.items(), key=lambda pair: pair[1]):
+        ticks |= {place: day} if place - max(ticks) >= room else {}
+    x = {
+        "tickvals": list(ticks)[1:],
+        "ticktext": list(ticks.values())[1:],
+        "range": [0.4, len(steps) + 0.6],
+    }
+    note = _(
+        "Each score is a share of the points that it measures. ▲ kept, ✕ reverted, ● "
+        "undecided; a log's own word counts where no reviewer has decided. Hollow marks "
+        "are dry runs."
+    )
+    return [Chart(_("Scores by round"), charts.figure(traces, x, {"ticksuffix": "%"}), note)]
+
+
+def _trace(
+    facts: Facts, name: str, color: str, values: Sequence[tuple[float | None, float | None]]
+) -> Figure:
+    """Lines join only the scores of one skill, from one log. Elsewhere points stand alone."""
+    is_dry, is_logged = color == "muted", color in ("muted", "amber")
+    points: list[tuple[int | None, float | None, str, str, str]] = []
+    file = None
+    for place, (step, (score, most)) in enumerate(zip(facts.steps, values, strict=True), 1):
+        if score is None or not most:
+            points += [(None, None, "circle", "", "")] * (
+                facts.is_one_skill and bool(points) and points[-1][1] is not None
+            )
+            continue
+        if is_logged and facts.is_one_skill and file not in (None, step.file):
+            points.append((None, None, "circle", "", ""))
+        file, about = (
+            step.file,
+            [
+                facts.skills[step.skill].name,
+                step.title[:80],
+                f"{score:g} / {most:g} · {_day(step) or ''}",
+            ],
+        )
+        hover = "<br>".join(map(charts.text, filter(None, about)))
+        points.append(
+            (
+                place,
+                round(100 * score / most, 1),
+                _symbol(step) + "-open" * is_dry,
+                hover,
+                step.round,
+            )
+        )
+    x, y, symbols, hovers, rounds = map(list, zip(*points, strict=True)) if points else ([],) * 5
+    return charts.line(
+        name,
+        color,
+        x,
+        y,
+        mode="lines+markers" if facts.is_one_skill else "markers",
+        marker={"symbol": symbols, "size": 10 if len(facts.steps) < 80 else 7},
+        line={"dash": "dot" if is_dry else "solid"},
+        hovertext=hovers,
+        hoverinfo="text",
+        customdata=rounds,
+    )
+
+
+def _symbol(step: Step) -> str:
+    fate = {"kept": "keep", "reverted": "revert"}.get(step.state) or (
+        outcome(step.logged) if step.state != State.REVIEW else ""
+    )
+    return {"keep": "triangle-up", "revert": "x"}.get(fate, "circle")
