@@ -10,7 +10,7 @@ from os import cpu_count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import board, evals, judging, scanning, serving
+from benchmarks import board, evals, judging, scanning, serving, trends
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--agnix", metavar="PROGRAM", help="a peer to time beside scan")
     parser.add_argument("--skillsaw", metavar="PROGRAM", help="another; slow past 1,000 skills")
-    parser.add_argument("--only", choices=["scan", "server", "judges", "evals", "board"])
+    parser.add_argument("--only", choices=["scan", "server", "judges", "evals", "board", "trends"])
     options = parser.parse_args()
     peers = {name: program for name in ("agnix", "skillsaw") if (program := getattr(options, name))}
     print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
@@ -36,6 +36,8 @@ def main() -> None:
                 judging.measure(repository, Path(folder))
             if options.only == "board":
                 board.measure(repository, Path(folder, "board-home"))
+            if options.only == "trends":
+                trends.measure(repository, Path(folder))
             if options.only == "evals":
                 evals.measure(repository, Path(folder))
 

@@ -52,7 +52,16 @@ class LogRow(models.Model):
 
     class Meta:
         ordering = ["file", "line"]
-        indexes = [models.Index(fields=["repository", "file", "line"])]
+        indexes = [
+            models.Index(
+                fields=["repository", "is_copy", "kind", "status", "dimension_tags", "mode"]
+            ),
+            models.Index(
+                fields=["repository", "file", "line"],
+                condition=models.Q(new_score__isnull=False),
+                name="scored_rows",
+            ),
+        ]
 
     @property
     def is_dry_run(self) -> bool:

@@ -1,5 +1,6 @@
 """The facts in a results log, with no repository."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
@@ -9,6 +10,7 @@ from skillreview.messages import Unreadable, say
 from skillreview.reports.trends.facts import (
     EvalFact,
     Facts,
+    LogCount,
     LogFact,
     Scope,
     SkillFact,
@@ -50,18 +52,15 @@ def facts_of(log: Log, file: str, scope: Scope, names: Sequence[str]) -> Facts:
         scope,
         skills,
         [
-            LogFact(
-                r.skill,
-                file,
-                r.kind,
-                r.status,
-                tags(r.dimensions),
-                r.old_score,
-                r.new_score,
-                r.mode,
-                False,
-            )
+            LogFact(r.skill, file, r.kind, r.status, r.old_score, r.new_score, r.mode)
             for r in rounds
+            if r.new_score is not None
+        ],
+        [
+            LogCount(*kind, count)
+            for kind, count in Counter(
+                (r.kind, r.status, tags(r.dimensions), r.mode) for r in rounds
+            ).items()
         ],
         [
             EvalFact(r.skill, r.case, r.case_type, r.version, r.time, r.status, r.mode, r.is_flaky)

@@ -41,17 +41,25 @@ class RoundFact(NamedTuple):
 
 
 class LogFact(NamedTuple):
-    """An optimiser's row. They come in file order."""
+    """An optimiser's row with a score. They come in file order."""
 
     skill: SkillKey
     file: str
     kind: str
     status: str
-    dimensions: str
     old: float | None
-    new: float | None
+    new: float
     mode: str
-    is_copy: bool  # of a row that names a commit of several skills
+
+
+class LogCount(NamedTuple):
+    """How many of the optimisers' rows are alike."""
+
+    kind: str
+    status: str
+    dimensions: str
+    mode: str
+    rows: int
 
 
 class EvalFact(NamedTuple):
@@ -116,6 +124,7 @@ class Facts:
     scope: Scope
     skills: Mapping[SkillKey, SkillFact]
     log: Sequence[LogFact]
+    log_counts: Sequence[LogCount]
     evals: Sequence[EvalFact]
     steps: Sequence[Step]
     has_earlier_steps: bool = False

@@ -21,6 +21,7 @@ from skillreview.models import (
     Round,
     State,
 )
+from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports.ledger import rows_with
 from skillreview.reports.trends import steps
 from skillreview.reports.trends.facts import (
@@ -29,6 +30,7 @@ from skillreview.reports.trends.facts import (
     EvalFact,
     Facts,
     IssueFact,
+    LogCount,
     LogFact,
     RoundFact,
     Scope,
@@ -97,17 +99,18 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         list(
             map(
                 LogFact._make,
-                logged.values_list(
-                    "skill",
-                    "file",
-                    "kind",
-                    "status",
-                    "dimension_tags",
-                    "old_score",
-                    "new_score",
-                    "mode",
-                    "is_copy",
+                logged.filter(new_score__isnull=False).values_list(
+                    "skill", "file", "kind", "status", "old_score", "new_score", "mode"
                 ),
+            )
+        ),
+        list(
+            map(
+                LogCount._make,
+                logged.filter(is_copy=False)
+                .order_by()
+                .values_list("kind", "status", "dimension_tags", "mode")
+                .annotate(Count("id")),
             )
         ),
         list(
@@ -154,10 +157,11 @@ def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
 
 
 def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
-    fixing = rounds.filter(evals_data__isnull=False).values_list("id", "evals_data")
+    fixing = rounds.filter(MAY_HAVE_ISSUES).values_list("id", "evals_data")
     fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
     columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
-    rows = rounds.order_by("position", "id").values_list(
+    # The sum keeps SQLite from walking an index, which is slower here than sorting.
+    rows = rounds.order_by(F("position") + 0, "id").values_list(
         *columns, F("static_after") - F("static_before"), F("added") - F("removed")
     )
     return [

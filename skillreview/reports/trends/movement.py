@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 
 from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.method.rubric import NAMES
-from skillreview.models import State
 from skillreview.reports.trends.facts import Facts, LogFact, RoundFact, SkillKey
 from skillreview.reports.trends.parts import Column, Row, Section, Table, reading, shortened, table
 
@@ -24,8 +23,7 @@ def section(facts: Facts) -> Section:
         rounds[round.skill].append(round)
     logs: dict[tuple[SkillKey, str], list[LogFact]] = defaultdict(list)
     for row in facts.log:
-        if row.new is not None or outcome(row.status) == "revert":
-            logs[row.skill, row.file].append(row)
+        logs[row.skill, row.file].append(row)
     static, logged, most = (
         list(_static_gains(facts, rounds)),
         list(_logged_gains(facts, logs)),
@@ -144,7 +142,7 @@ def _stuck(
     """A round whose gain is unknown is not one without gain."""
 
     def is_flat(each: RoundFact) -> bool:
-        return each.state == State.REVERTED or (
+        return each.state == "reverted" or (
             each.gain is not None
             and each.gain <= 0
             and not each.has_other_gain
@@ -152,9 +150,7 @@ def _stuck(
         )
 
     def is_flat_in_log(row: LogFact) -> bool:
-        return outcome(row.status) == "revert" or (
-            row.old is not None and row.new is not None and row.new <= row.old
-        )
+        return outcome(row.status) == "revert" or (row.old is not None and row.new <= row.old)
 
     for skill, own in rounds.items():
         if (count := len(list(takewhile(is_flat, reversed(own))))) >= ROUNDS_WITHOUT_GAIN:
@@ -189,10 +185,7 @@ def _heat_map(facts: Facts, most: int | None) -> Table:
                 source or "static",
             )
         )
-    note = _(
-        "Today's scores, weakest first, whatever the dates. A row with no skill is the "
-        "mean of all from that source."
-    )
+    note = _("Today's scores, weakest first, whatever the dates.")
     return Table(
         "dimensions",
         _("Skills by dimension"),
@@ -244,7 +237,8 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
     if logged:
         sentences.append(
             _(
-                "By imported scores, within each log, skills that rose: %(up)s; fell: "
+                "By imported scores, counting a skill once in each log, those that rose: "
+                "%(up)s; fell: "
                 "%(down)s; neither: %(level)s. The median gain is %(median)s points."
             )
             % counted(logged)

@@ -137,4 +137,6 @@ _READINGS: dict[str, Callable[[Any], str]] = {
 
 def reading(kind: str, value: Any) -> str:
     """A missing value is a dash, and never a zero."""
+    if value is None and kind == "skill":
+        return _("Mean of all")
     return "–" if value is None else _READINGS.get(kind, str)(value)

@@ -89,9 +89,9 @@ def _summary(facts: Facts) -> list[str]:
             )
             % counts
         )
-    modes = Counter(row.mode for row in facts.log if not row.is_copy) + Counter(
-        row.mode for row in facts.evals
-    )
+    modes = Counter(row.mode for row in facts.evals)
+    for each in facts.log_counts:
+        modes[each.mode] += each.rows
     logged = DryRuns(sum(count for mode, count in modes.items() if is_dry_run(mode)), modes.total())
     if logged.is_unreliable:
         sentences.append(
@@ -140,26 +140,21 @@ def _charts(facts: Facts) -> list[Chart]:
 def _trace(
     facts: Facts, name: str, color: str, values: Sequence[tuple[float | None, float | None]]
 ) -> Figure:
-    """Lines join only the scores of one skill, from one log. Elsewhere points stand alone."""
+    """A line joins only neighbouring scores of one skill, from one log."""
     is_dry, is_logged = color == "muted", color in ("muted", "amber")
     points: list[tuple[int | None, float | None, str, str, str]] = []
-    file = None
+    follower = None
     for place, (step, (score, most)) in enumerate(zip(facts.steps, values, strict=True), 1):
         if score is None or not most:
-            points += [(None, None, "circle", "", "")] * (
-                facts.is_one_skill and bool(points) and points[-1][1] is not None
-            )
             continue
-        if is_logged and facts.is_one_skill and file not in (None, step.file):
+        if points and follower != (place, step.skill, is_logged and step.file):
             points.append((None, None, "circle", "", ""))
-        file, about = (
-            step.file,
-            [
-                facts.skills[step.skill].name,
-                step.title[:80],
-                f"{score:g} / {most:g} · {_day(step) or ''}",
-            ],
-        )
+        follower = place + 1, step.skill, is_logged and step.file
+        about = [
+            facts.skills[step.skill].name,
+            step.title[:80],
+            f"{score:g} / {most:g} · {_day(step) or ''}",
+        ]
         hover = "<br>".join(map(charts.text, filter(None, about)))
         points.append(
             (
@@ -176,7 +171,6 @@ def _trace(
         color,
         x,
         y,
-        mode="lines+markers" if facts.is_one_skill else "markers",
         marker={"symbol": symbols, "size": 10 if len(facts.steps) < 80 else 7},
         line={"dash": "dot" if is_dry else "solid"},
         hovertext=hovers,

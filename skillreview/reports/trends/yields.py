@@ -104,13 +104,8 @@ def _rows(groups: Mapping[Dimension | None, Counter[str]]) -> list[Row]:
 
 def _logged(facts: Facts) -> Table:
     groups: dict[Dimension | None, Counter[str]] = defaultdict(Counter)
-    kinds = Counter(
-        (row.status, row.mode, row.dimensions)
-        for row in facts.log
-        if row.kind == "round" and not row.is_copy
-    )
-    for (status, mode, dimensions), count in kinds.items():
-        for each in _dimensions(dimensions):
+    for kind, status, dimensions, mode, count in facts.log_counts:
+        for each in _dimensions(dimensions) if kind == "round" else ():
             groups[each].update(
                 {"all": count, outcome(status): count, "dry": count * is_dry_run(mode)}
             )
@@ -151,9 +146,10 @@ def _costs(facts: Facts) -> Table:
 
 def _summary(facts: Facts) -> list[str]:
     sentences = []
-    if words := Counter(
-        outcome(row.status) for row in facts.log if row.kind == "round" and not row.is_copy
-    ):
+    words: Counter[str] = Counter()
+    for each in (each for each in facts.log_counts if each.kind == "round"):
+        words[outcome(each.status)] += each.rows
+    if words:
         counts = {"all": words.total(), "keep": words["keep"], "revert": words["revert"]}
         sentences.append(
             _(
