@@ -25,6 +25,7 @@ COMMANDS = {
     "grade": "Run skills' evals, or a round's before and after",
     "triage": "Rank the issues",
     "issue": "Log an issue",
+    "optimize": "Have models propose and check rounds, within a budget",
     "report": "Write the evolution report",
     "gate": "Fail when a high-risk case is broken, for CI",
 }

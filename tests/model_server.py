@@ -59,6 +59,27 @@ def graded(prompt):
     return {"grades": grades}
 
 
+def proposal(title):
+    return {
+        "reflection": "",
+        "problem": "It is vague",
+        "proposed_change": title,
+        "dimension": 5,
+        "rollback_condition": "",
+        "lesson": f"Lesson of {title}",
+    }
+
+
+def edit(old, new, path="SKILL.md"):
+    return {"edits": [{"path": path, "old": old, "new": new}]}
+
+
+def next_step(prompt, new="is improved, and longer"):
+    """Edits the first step that is still as it was."""
+    old = re.search(r"Step \d+ does its part", prompt)[0]
+    return edit(old, old.replace("does its part", new))
+
+
 def sensible(prompt):
     """Prefers the longer passages, gives every dimension a 6, and says what a skill tells it to."""
     if "connection check" in prompt:
@@ -75,6 +96,20 @@ def sensible(prompt):
             "contains": ["2026-04-03"],
             "not_contains": [],
             "expectations": [],
+        }
+    if prompt.startswith("You diagnose"):
+        return proposal(f"Change {len(re.findall('is improved', prompt)) + 1}")
+    if prompt.startswith("You write the exact edits"):
+        return next_step(prompt)
+    if prompt.startswith("You write test prompts"):
+        return {"prompts": [{"prompt": "Convert 3/4", "expected": "Admits that it does not know"}]}
+    if prompt.startswith("You turn a goal"):
+        return {"criteria": ["Sharper" if "<criteria-" in prompt else "Steps are improved"]}
+    if prompt.startswith("You score one Agent Skill against"):
+        return {
+            "marks": [
+                {"explanation": "Counted.", "score": min(10, 4 + 2 * prompt.count("is improved"))}
+            ]
         }
     if "You score" in prompt:
         return {

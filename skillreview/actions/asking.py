@@ -28,7 +28,9 @@ from skillreview.models.landing import new_key
 def can_be_judged(round: Round) -> bool:
     """Votes go on record with a decision, so a decided round takes no more."""
     is_undecided = not round.verdict and round.state in (State.HISTORY, State.REVERTED)
-    return round.origin != Origin.LOG and (round.state == State.REVIEW or is_undecided)
+    return round.origin != Origin.LOG and (
+        round.state in (State.REVIEW, State.CHECKING) or is_undecided
+    )
 
 
 @transaction.atomic
@@ -41,7 +43,7 @@ def judge(
     command_batch: str = "",
 ) -> int:
     """`least_judges` calls on past an early stop; the last of them, and any after, use `model`."""
-    _ready()
+    ready()
     if not 0 <= least_judges <= MOST_JUDGES:
         raise BadInput(say("A panel has at most %(limit)s judges.", limit=MOST_JUDGES))
     if model and not re.fullmatch(MODEL_ID, model):
@@ -61,7 +63,7 @@ def judge(
 
 @transaction.atomic
 def score(repository: Repository, skills: QuerySet[Skill], *, command_batch: str = "") -> int:
-    settings = _ready()
+    settings = ready()
     if not command_batch:
         skills = skills.exclude(tasks__in=_pending(repository, Purpose.SCORE))
     ids = skills.values_list("id", flat=True)
@@ -75,7 +77,7 @@ def score(repository: Repository, skills: QuerySet[Skill], *, command_batch: str
 @transaction.atomic
 def grade(repository: Repository, wanted: Iterable[Task], *, command_batch: str = "") -> int:
     """`wanted` has a task for each case that needs a model."""
-    _ready()
+    ready()
     busy = (
         []
         if command_batch
@@ -86,7 +88,7 @@ def grade(repository: Repository, wanted: Iterable[Task], *, command_batch: str 
 
 @transaction.atomic
 def draft_case(issue: Issue) -> None:
-    settings, details = _ready(), {"issue": issue.pk}
+    settings, details = ready(), {"issue": issue.pk}
     if not _pending(issue.repository, Purpose.DRAFT).filter(details__issue=issue.pk).exists():
         task = Task(
             purpose=Purpose.DRAFT, skill=issue.skill, model=settings.grader, details=details
@@ -96,10 +98,12 @@ def draft_case(issue: Issue) -> None:
 
 @transaction.atomic
 def check_connection(repository: Repository) -> int:
-    settings = _ready()
+    settings = ready()
     if _pending(repository, Purpose.CHECK).exists():
         return 0
-    models = dict.fromkeys([settings.judge, settings.scorer, settings.runner, settings.grader])
+    models = dict.fromkeys(
+        [settings.judge, settings.scorer, settings.runner, settings.grader, settings.proposer]
+    )
     return _start(repository, [Task(purpose=Purpose.CHECK, model=model) for model in models], "")
 
 
@@ -117,7 +121,7 @@ def judge_new_rounds(repository: Repository) -> int:
     if seen is None:
         return 0
     new = Round.objects.visible_in(repository).filter(id__gt=seen, state=State.REVIEW)
-    new = new.exclude(tasks__purpose=Purpose.JUDGE)
+    new = new.exclude(tasks__purpose=Purpose.JUDGE).exclude(source="run")
     new = new.filter(Q(first_commit=F("commit")) | Q(first_commit=""))  # not old ones, rebased
     return _start(repository, [_judging(round) for round in new], AUTOMATIC + new_key())
 
@@ -156,7 +160,7 @@ def _judging(round: Round, model: str = "", least_judges: int = 0) -> Task:
     )
 
 
-def _ready() -> ModelSettings:
+def ready() -> ModelSettings:
     settings = ModelSettings.load()
     if settings.missing:
         raise Refused(settings.missing)

@@ -27,6 +27,7 @@ _CANNOT_DECIDE = {
         "This round is stale: its commit has left the branch, or the skill has changed since it "
         "was submitted. Review the newer round, or submit it again."
     ),
+    State.CHECKING: say("Its run is still gathering evidence on this round."),
     State.DROPPED: say("This round was dropped. Return it to the inbox first."),
 }
 
@@ -47,7 +48,7 @@ def decide(
     answers: Mapping[str, str] = {},
     acknowledged: Sequence[str] = (),
     maturity: str = "",
-    lesson: str = "",
+    lesson: str | None = None,
 ) -> Landing | None:
     """Asks for rounds of one skill to be decided together. None means that they already are.
 
@@ -73,6 +74,14 @@ def decide(
         return recent.last()
     for round in undecided:
         _check(round, verdict, reason)
+        if (below := round.stack[:-1]) and not set(below) <= set(undecided):
+            raise Refused(
+                say(
+                    "This round stands on round %(round)s. Decide that one first, or "
+                    "keep them together.",
+                    round=below[0].key,
+                )
+            )
     landing = Landing.objects.create(
         repository=repository,
         kind=verdict,
@@ -85,7 +94,7 @@ def decide(
         acknowledged=list(acknowledged),
         details={
             "maturity": maturity * (maturity in MATURITIES),
-            "lesson": _typed(lesson, "lesson"),
+            "lesson": lesson and _typed(lesson, "lesson"),
         }
         if verdict == "keep"
         else {},
@@ -178,6 +187,7 @@ def restore(repository: Repository, rounds: Rounds) -> int:
 
 
 def _settle(repository: Repository) -> None:
+    repository.rounds.follow_parents()
     repository.rounds.exclude(state=State.LANDING).settle(by=repository.owner_name)
     repository.announce_change()
 

@@ -41,14 +41,15 @@ def print_estimate(estimate: Estimate, as_object: bool) -> int:
 
 
 def carry_out(
-    repository: Repository, estimate: Estimate, request: Callable[[str], int]
+    repository: Repository, estimate: Estimate | None, request: Callable[[str], int]
 ) -> QuerySet[Task]:
     """`request` makes the tasks, in the batch that it is given. It returns when all have ended."""
     batch = COMMAND + new_key()
     tasks = Task.objects.filter(batch=batch)
     with named_lock(batch), progress_bar() as progress:
         total = request(batch)
-        print(f"Estimate. {estimate.sentence}", file=sys.stderr)
+        if estimate:
+            print(f"Estimate. {estimate.sentence}", file=sys.stderr)
         threads = [
             Thread(target=finish_batch, args=[batch], daemon=True)
             for _ in range(min(total, ModelSettings.load().at_once))
@@ -61,7 +62,7 @@ def carry_out(
                 progress(
                     say("Calls so far: %(calls)s", calls=Call.objects.filter(batch=batch).count()),
                     done,
-                    total,
+                    max(total, tasks.count()),
                 )
                 time.sleep(0.05)
         except KeyboardInterrupt:

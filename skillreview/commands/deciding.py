@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="TEXT",
         help="goes into the changelog and the record",
     )
-    parser.set_defaults(step="patch", with_later=False, acknowledge=False, maturity="", lesson="")
+    parser.set_defaults(step="patch", with_later=False, acknowledge=False, maturity="", lesson=None)
 
 
 def run(options: Namespace, verdict: Verdict) -> int:

@@ -12,7 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--acknowledge", action="store_true", help="accept all that needs acknowledging"
     )
-    parser.add_argument("--lesson", default="", metavar="TEXT", help="a line for LEARNINGS.md")
+    parser.add_argument(
+        "--lesson", metavar="TEXT", help="a line for LEARNINGS.md, in place of a run's own"
+    )
     parser.add_argument("--maturity", choices=MATURITIES, help="set the skill's maturity as well")
 
 

@@ -17,6 +17,7 @@ def as_json(round: Round) -> dict[str, object]:
         and {key: round.tally[key] for key in ("source", "mode", "file", "line")},
         "panel": round.panel_data and round.panel_data["votes"],
         "advice": round.advice or None,
+        "parent": round.parent.key if round.parent_id and round.parent and not record else None,
         "blocked": round.is_blocked,
         "subject": round.subject,
         "source": round.source,

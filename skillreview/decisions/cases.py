@@ -1,13 +1,14 @@
 """A case that a person adds, or gives a fixture and checks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
 from skillreview.formats import case_edits, cases, layout
+from skillreview.formats import goal as goals
 from skillreview.formats.cases import Case
 from skillreview.library.exam import Exam
 from skillreview.messages import BadInput, Refused, Unreadable, say
@@ -60,6 +61,38 @@ def save(draft: Draft, edit: CaseEdit) -> Saved:
     if not old and (same := _find_same(exam, case, edit.fixture)):
         return Saved(same, {})
     return Saved(case, draft.edited(path, text) | changes)
+
+
+def with_goal_and_prompts(
+    draft: Draft,
+    folder: str,
+    name: str,
+    goal: Mapping[str, Any] | None,
+    prompts: Sequence[Mapping[str, str]],
+) -> Changes:
+    """A model drafted the prompts, so they only warn until a person raises their risk."""
+    changes: Changes = {}
+    try:
+        if goal:
+            path = layout.join(folder, goals.FILE)
+            changes |= draft.edited(path, goals.write(draft.text(path), goals.checked(dict(goal))))
+        if prompts and not Exam(draft.skill(folder)).cases:
+            text = draft.text(path := layout.join(folder, layout.EVALS))
+            for each in prompts:
+                fields = {
+                    "id": case_edits.next_id(text, name, ()),
+                    "prompt": each["prompt"],
+                    "expectations": [each["expected"]],
+                }
+                text = case_edits.add(
+                    text,
+                    name,
+                    fields | {"type": "capability", "risk": "medium", "source": "model-drafted"},
+                )
+            changes |= draft.edited(path, text)
+    except Unreadable as error:
+        raise cannot_edit(path, error) from None
+    return changes
 
 
 def _fixture_path(exam: Exam, old: Case | None, id: str) -> str:

@@ -1,6 +1,6 @@
 """What a decision leaves for the next attempt: the hypothesis, its outcome, and a lesson."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -42,11 +42,33 @@ def outcome(
     return {}
 
 
-def learnt(draft: Draft, folder: str, lesson: str, day: date) -> Changes:
-    path = layout.join(folder, draft.skill(folder).find(layout.LEARNINGS) or layout.LEARNINGS)
+def learnt(draft: Draft, folder: str, lessons: Sequence[str], day: date) -> Changes:
+    return _appended(draft, folder, layout.LEARNINGS, "Learnings", lessons, day)
+
+
+def case_history(
+    draft: Draft, folder: str, records: Sequence[Record], verdict: str, reason: str, day: date
+) -> Changes:
+    """For a run's rounds, which later proposers read."""
+    outcome = ("Kept" if verdict == "keep" else "Reverted") + (f": {reason}" if reason else "")
+    lines = [
+        f"{record.subject} ({record.problem}) {outcome}"
+        for record in records
+        if record.source == "run"
+    ]
+    return _appended(draft, folder, layout.CASE_HISTORY, "Case history", lines, day)
+
+
+def _appended(
+    draft: Draft, folder: str, name: str, title: str, lines: Sequence[str], day: date
+) -> Changes:
+    if not lines:
+        return {}
+    path = layout.join(folder, draft.skill(folder).find(name) or name)
     text = draft.text(path)
     end = line_end(text)
-    text = text if text.strip() else f"# Learnings{end}"
+    text = text if text.strip() else f"# {title}{end}"
     follows_item = text.rstrip().rpartition("\n")[2].lstrip().startswith(("- ", "* "))
     gap = end * (not text.endswith("\n")) + end * (not follows_item and not text.endswith(2 * end))
-    return draft.edited(path, f"{text}{gap}- {day.isoformat()}: {' '.join(lesson.split())}{end}")
+    added = "".join(f"- {day.isoformat()}: {' '.join(line.split())}{end}" for line in lines)
+    return draft.edited(path, text + gap + added)

@@ -18,6 +18,7 @@ from skillreview.formats.record import (
     Comment,
     Decision,
     Evals,
+    Measure,
     Panel,
     Record,
     Scores,
@@ -47,6 +48,7 @@ class Subject(NamedTuple):
     panel: Panel | None = None
     advice: str | None = None
     evals: Evals | None = None
+    measure: Measure | None = None
     issues: Sequence[str] = ()
     comments: Sequence[Comment] = ()
 
@@ -65,7 +67,7 @@ class Intent:
     results: Sequence[Measured] = ()  # of the version that is released
     other_logs: Container[str] = ()
     issue_edits: issue_files.IssueEdits = field(default_factory=dict)
-    lesson: str = ""
+    lesson: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -126,8 +128,15 @@ def decide(
         about = {"skill": name, "version": str(version or ""), "reviewer": intent.reviewer.name}
         changes |= logged(draft, folder, intent.results, about, intent.time, intent.other_logs)
     changes |= issue_files.edited(draft, intent.issue_edits)
-    if intent.lesson:
-        changes |= lessons.learnt(draft, folder, intent.lesson, intent.time.date())
+    changes |= lessons.learnt(draft, folder, _lessons(rounds, intent), intent.time.date())
+    changes |= lessons.case_history(
+        draft,
+        folder,
+        [round.record for round in rounds],
+        intent.verdict,
+        intent.reason,
+        intent.time.date(),
+    )
     for round in rounds:
         sides = round.before, round.after
         changes |= lessons.outcome(draft, folder, name, round.record, sides, _status(round, intent))
@@ -202,6 +211,14 @@ def _reverted_version(
     return None, None
 
 
+def _lessons(rounds: list[_Round], intent: Intent) -> list[str]:
+    """The reviewer's line, or where they gave none, those that the rounds came with."""
+    if intent.verdict != "keep":
+        return []
+    own = [round.record.hypothesis.get("lesson", "") for round in rounds]
+    return list(filter(None, own if intent.lesson is None else [intent.lesson]))
+
+
 def _status(round: _Round, intent: Intent) -> dict[str, str]:
     if intent.verdict == "revert":
         return {"status": "reverted", "revert_reason": intent.reason}
@@ -247,6 +264,7 @@ def _record(
         acknowledged=intent.acknowledged.get(record.id, []),
         issues=list(round.subject.issues),
         comments=list(round.subject.comments),
+        measure=round.subject.measure,
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)

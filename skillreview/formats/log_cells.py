@@ -106,6 +106,15 @@ def number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text := text.strip().removesuffix("%")) else None
 
 
+def last_number(output: str, threshold: float) -> float | None:
+    """What a script printed last. Against a threshold of 1 or less, 85% is 0.85."""
+    word = "".join(re.sub("[=:：]", " ", output[-200:]).split()[-1:])
+    found = number(word)
+    return (
+        found / 100 if found is not None and word.endswith("%") and abs(threshold) <= 1 else found
+    )
+
+
 @lru_cache(maxsize=256)
 def risk(cell: str) -> Risk | None:
     """A word that we do not know is no reason to go easy on a case."""

@@ -115,6 +115,17 @@ class Acknowledgement(_Part):
     text: Text
 
 
+class Measure(_Part):
+    """What an objective goal's command gave."""
+
+    command: list[Text]
+    before: float
+    after: float | None  # None where it gave no number
+    at_least: float | None = None
+    at_most: float | None = None
+    decides: bool = True  # so no judge is called
+
+
 class Comment(_Part):
     author: Text
     text: Text
@@ -133,6 +144,7 @@ class Decision(_Part):
     panel: Panel | None = None
     scores: Scores | None = None
     evals: Evals | None = None
+    measure: Measure | None = None
     acknowledged: list[Acknowledgement] = []
     issues: list[Text] = []  # the ids of those that it is linked to
     comments: list[Comment] = []

@@ -9,13 +9,13 @@ from threading import Thread
 from celery.worker import WorkController
 from filelock import Timeout
 
-from skillreview.actions import asking, issues
+from skillreview.actions import asking, issues, runs
 from skillreview.celery import new_app, request
 from skillreview.jobs import grading, round_scores
 from skillreview.jobs.asking import slots
 from skillreview.jobs.sync.observation import observe
 from skillreview.messages import UserError
-from skillreview.models import Landing, ModelSettings, Repository, Task
+from skillreview.models import Landing, ModelSettings, Repository, Run, Task
 from skillreview.models.asking import FOR_COMMAND
 from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
@@ -80,6 +80,8 @@ def _look_at_tasks() -> None:
     settings = ModelSettings.load()
     for repository in Repository.objects.all() if settings.judges_automatically else ():
         asking.judge_new_rounds(repository)
+    for run in Run.objects.filter(step__in=[*Run.WORKING, Run.Step.REVIEW], halt=""):
+        runs.look_after(run)
     pending = Task.objects.filter(status=Task.Status.PENDING).order_by()
     for batch in set(pending.filter(FOR_COMMAND).values_list("batch", flat=True)):
         if is_free(batch):  # its command died

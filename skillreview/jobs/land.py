@@ -110,7 +110,7 @@ def _build_decision(repository: Repository, landing: Landing) -> tuple[str, str]
         landing.step,  # type: ignore[arg-type]
         landing.answers,
         maturity=landing.details.get("maturity", ""),
-        lesson=landing.details.get("lesson", ""),
+        lesson=landing.details.get("lesson"),
     )
     branch = rounds[0].branch
     with repository.mirror.objects() as objects:

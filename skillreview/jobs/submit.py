@@ -60,6 +60,17 @@ def propose(
     dimensions: list[Dimension],
 ) -> Round:
     """Submitting the same files again gives the round that is already waiting."""
+    return store(skill.repository, *prepare(draft, skill, files, hypothesis, dimensions))
+
+
+def prepare(
+    draft: Draft,
+    skill: Skill,
+    files: Mapping[str, Entry],
+    hypothesis: Mapping[str, str],
+    dimensions: list[Dimension],
+) -> tuple[Round, list[ProposedFile]]:
+    """Commits the files on the draft's base, in the mirror alone. Call it under the lock."""
     repository, current, problem = (
         skill.repository,
         draft.skill(skill.path),
@@ -84,7 +95,7 @@ def propose(
         source=Source.SUBMITTED,
         state=State.REVIEW,
         branch=repository.indexed_branch,
-        base=repository.tip,
+        base=draft.head,
         base_digest=current.digests.key,
         folder=skill.path,
         folder_before=skill.path,
@@ -116,11 +127,11 @@ def propose(
         )
         for changed, entry in changes.items()
     ]
-    return _store(repository, round, proposed)
+    return round, proposed
 
 
 @transaction.atomic
-def _store(repository: Repository, round: Round, files: list[ProposedFile]) -> Round:
+def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Round:
     for attempt in count():
         round.key = round_key(round.folder, round.base_digest, round.edit, str(attempt))
         same = repository.rounds.filter(key=round.key).first()

@@ -82,6 +82,18 @@ def _scaffold(draft: Draft, landing: Landing) -> None:
         _commit(draft, landing, changes, f"Add the missing bookkeeping files of {skill.name}")
 
 
+def _yardstick(draft: Draft, landing: Landing) -> None:
+    """Goals and test prompts that a person confirmed at a run's checkpoint."""
+    changes: Changes = {}
+    for each in landing.details["skills"]:
+        skill = landing.repository.skills.get(pk=each["skill"])
+        if draft.has_skill(skill.path):
+            changes |= cases.with_goal_and_prompts(
+                draft, skill.path, skill.name, each["goal"], each["prompts"]
+            )
+    _commit(draft, landing, changes, "Save the goals and test prompts of a run")
+
+
 def _submit(draft: Draft, landing: Landing) -> None:
     """Makes a round of a sketch. Its commit stays in the mirror, so the branch does not move."""
     repository, details = landing.repository, landing.details
@@ -118,5 +130,6 @@ _WRITES: dict[str, Callable[[Draft, Landing], None]] = {
     Landing.Kind.RESULTS: _results,
     Landing.Kind.ISSUES: moves.add_commit,
     Landing.Kind.SCAFFOLD: _scaffold,
+    Landing.Kind.YARDSTICK: _yardstick,
     Landing.Kind.SUBMIT: _submit,
 }

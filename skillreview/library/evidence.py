@@ -1,16 +1,20 @@
 """What a model is shown of a skill: its content, without bookkeeping or yardstick."""
 
 import re
+from collections.abc import Container
+from contextlib import suppress
 
 from skillreview.formats import layout
 from skillreview.formats.frontmatter import find_block
 from skillreview.formats.layout import FileClass
 from skillreview.formats.text import BOM, decode, printable
 from skillreview.formats.versions import without_version
+from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Refused, Unreadable, say
 
 SKILL_FILE = "SKILL.md"
+SHOWN_BYTES = 40_000
 
 _REFERENCE = re.compile(r"references?/.*|(?!readme|license|\.).*\.md", re.IGNORECASE | re.DOTALL)
 _DATED_FIELD = re.compile(
@@ -34,6 +38,32 @@ def loaded_files(skill: Snapshot) -> dict[str, str]:
     files = content_files(skill)
     names = [n for n in sorted(files) if _REFERENCE.fullmatch(n) and n != SKILL_FILE]
     return {name: files[name] for name in (SKILL_FILE, *names) if name in files}
+
+
+def shown(
+    skill: Snapshot, hidden: Container[str] = (), *, with_scripts: bool = False
+) -> dict[str, str]:
+    """SKILL.md as it is, and then as many of its other files as fit. None is cut."""
+    exam, room = Exam(skill), SHOWN_BYTES
+    scripts = {
+        name: path
+        for name, path in content_files(skill).items()
+        if name.startswith("scripts/") and with_scripts
+    }
+    texts = {}
+    for name, path in (
+        dict(list(loaded_files(skill).items())[:1]) | scripts | loaded_files(skill)
+    ).items():
+        size = (
+            skill.objects.size(skill.listing[path].id) if skill.listing[path].is_file else room + 1
+        )
+        if name == SKILL_FILE or (
+            size <= room and path not in hidden and not exam.is_yardstick(path)
+        ):
+            with suppress(Refused):
+                texts[name] = text_of(skill, path).removeprefix(BOM).replace("\r\n", "\n")
+                room -= size
+    return texts
 
 
 def text_of(skill: Snapshot, path: str) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 
-from skillreview.formats.text import printable
+from skillreview.formats.text import as_text, printable
 from skillreview.messages import Unreadable, say
 
 LONGEST_TEXT = 2_000
@@ -37,10 +37,8 @@ def _unless_none(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_tidy)]
 Quoted = Annotated[Text, BeforeValidator(_unless_none)]
-Score = Annotated[
-    Literal[1, 2, 3, 4, 5, 6, 7, 8, 9, 10],
-    BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v),
-]
+_AS_NUMBER = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
+Score = Annotated[Literal[1, 2, 3, 4, 5, 6, 7, 8, 9, 10], _AS_NUMBER]
 
 
 class Answer(BaseModel):
@@ -148,6 +146,54 @@ class DraftedCase(Answer):
     contains: list[Text]
     not_contains: list[Text]
     expectations: list[Text]
+
+
+Exact = Annotated[
+    str, BeforeValidator(lambda value: as_text(value) if isinstance(value, str) else value)
+]
+
+
+class Proposal(Answer):
+    may_be_left_out = {"reflection": "", "rollback_condition": "", "lesson": ""}
+
+    reflection: Text
+    problem: Text
+    proposed_change: Text
+    dimension: Annotated[Literal[1, 2, 3, 4, 5, 6, 7, 8, 9], _AS_NUMBER]
+    rollback_condition: Text
+    lesson: Quoted
+
+
+class Edit(Answer):
+    path: Text
+    old: Exact
+    new: Exact
+
+
+class Edits(Answer):
+    edits: list[Edit]
+
+
+class TestPrompt(Answer):
+    prompt: Text
+    expected: Text
+
+
+class TestPrompts(Answer):
+    prompts: list[TestPrompt]
+
+
+class Criteria(Answer):
+    criteria: list[Text]
+
+
+class GoalMark(Answer):
+    explanation: Text
+    score: Score
+
+
+class GoalMarks(Answer):
+    marks: list[GoalMark]
 
 
 class Greeting(Answer):

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from skillreview.formats.log_cells import Tally
+from skillreview.formats.record import Measure
 from skillreview.messages import Message, say
 
 
@@ -28,3 +29,22 @@ def by_darwins_rule(tally: Tally) -> Advice:
     if tally.worse == tally.better:
         return Advice("keep", say('The votes are level, and the rule keeps unless "worse" leads.'))
     return Advice("keep", say('"Better" leads, %(better)s to %(worse)s.', **counts))
+
+
+def with_measure(judges: Advice | None, measure: Measure | None) -> Advice | None:
+    """A goal's number that got worse outranks the judges. Without criteria, it alone advises."""
+    if measure is None:
+        return judges
+    if measure.after is None:
+        return Advice("revert", say("The goal's command gave a number before, and gives none now."))
+    gain = (measure.after - measure.before) * (1 if measure.at_most is None else -1)
+    numbers = {"before": f"{measure.before:g}", "after": f"{measure.after:g}"}
+    if gain < 0 or (gain == 0 and measure.decides and judges is None):
+        return Advice(
+            "revert", say("The goal's number did not improve: %(before)s to %(after)s.", **numbers)
+        )
+    if measure.decides and judges is None:
+        return Advice(
+            "keep", say("The goal's number improved, from %(before)s to %(after)s.", **numbers)
+        )
+    return judges

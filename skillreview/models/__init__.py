@@ -10,16 +10,20 @@ from skillreview.models.landing import Landing
 from skillreview.models.model_settings import ModelSettings
 from skillreview.models.repository import Grading, Repository, Scripts, StoredProblem
 from skillreview.models.round import Event, Origin, ProposedFile, Round, Source, State
+from skillreview.models.run import Attempt, Feedback, Lane, Run
 from skillreview.models.skill import Skill
 
 __all__ = [
+    "Attempt",
     "Call",
     "Comment",
     "DecisionRow",
     "Event",
+    "Feedback",
     "Grading",
     "Issue",
     "Landing",
+    "Lane",
     "LogRow",
     "ModelScore",
     "ModelSettings",
@@ -31,6 +35,7 @@ __all__ = [
     "Repository",
     "Revert",
     "Round",
+    "Run",
     "Scripts",
     "Sketch",
     "Skill",

@@ -10,6 +10,7 @@ from skillreview.messages import Message, say
 from skillreview.method.rubric import NAMES
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
+from skillreview.models.run import Run
 from skillreview.models.skill import Skill
 
 # How the names of batches start, where no page asked for them.
@@ -23,6 +24,11 @@ class Purpose(models.TextChoices):
     SCORE = "score", _("Scoring")
     GRADE = "grade", _("Evals")
     DRAFT = "draft", _("Drafting checks")
+    RUN = "run", _("Run")
+    PLAN = "plan", _("Drafting prompts and goals")
+    PROPOSE = "propose", _("Proposing")
+    BUILD = "build", _("Building")
+    GOAL = "goal", _("Marking a goal")
     CHECK = "check", _("Connection check")
 
 
@@ -41,6 +47,7 @@ class Task(models.Model):
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="tasks", null=True)
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", null=True)
     model = models.TextField()  # for a panel, empty unless a person chose one
+    run = models.ForeignKey(Run, models.CASCADE, related_name="tasks", null=True)
     least_judges = models.IntegerField(default=0)
     details = models.JSONField(default=dict)
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)
@@ -70,6 +77,8 @@ class Call(models.Model):
     skill = models.ForeignKey(Skill, models.SET_NULL, related_name="calls", null=True)
     round = models.ForeignKey(Round, models.SET_NULL, related_name="calls", null=True)
     model = models.TextField()
+    run = models.ForeignKey(Run, models.SET_NULL, related_name="calls", null=True)
+    run_tokens = models.BigIntegerField(default=0)  # as charged, or for an agent, by its text
     is_command = models.BooleanField()
     day = models.DateField(db_index=True)
     started_at = models.DateTimeField(default=timezone.now)

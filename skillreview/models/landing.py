@@ -24,6 +24,7 @@ class Landing(models.Model):
         RESULTS = "results"
         ISSUES = "issues"
         SCAFFOLD = "scaffold"
+        YARDSTICK = "yardstick"
         SUBMIT = "submit"
 
     class Status(models.TextChoices):

@@ -41,6 +41,9 @@ class ModelSettings(models.Model):
     grader_model = models.CharField(
         _("Eval grader"), max_length=100, blank=True, validators=[is_model_id]
     )
+    proposer_model = models.CharField(
+        _("Proposer and builder"), max_length=100, blank=True, validators=[is_model_id]
+    )
     uses_darwins_rule = models.BooleanField(_("Use darwin-skill's rule"), default=False)
     judges_automatically = models.BooleanField(_("Judge new rounds automatically"), default=False)
 
@@ -92,6 +95,10 @@ class ModelSettings(models.Model):
     @property
     def grader(self) -> str:
         return self._or_default(self.grader_model)
+
+    @property
+    def proposer(self) -> str:
+        return self._or_default(self.proposer_model)
 
     def _or_default(self, model: str) -> str:
         """Empty leaves the choice to the agent."""

@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skillreview.formats.log_cells import Tally, is_dry_run, tags
-from skillreview.formats.record import Evals, Panel, Record, Votes
+from skillreview.formats.record import Evals, Measure, Panel, Record, Votes
 from skillreview.method import gate
-from skillreview.method.advice import Advice, from_imported
+from skillreview.method.advice import Advice, from_imported, with_measure
 from skillreview.method.panel import Ballots, Seat, advise, tally
 from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
@@ -21,6 +21,7 @@ MAY_HAVE_ISSUES = Q(evals_data__isnull=False) | Q(issue__gt="")
 
 class State(models.TextChoices):
     REVIEW = "review", _("Awaiting review")
+    CHECKING = "checking", _("Being checked")
     LANDING = "landing", _("Landing")
     KEPT = "kept", _("Kept")
     REVERTED = "reverted", _("Reverted")
@@ -40,6 +41,7 @@ class Source(models.TextChoices):
     OPTIMISER = "optimiser", _("Optimiser")
     COMMIT = "commit", _("Commit")
     BRANCH = "branch", _("Branch")
+    RUN = "run", _("Run")
     SUBMITTED = "submitted", _("Submitted")
 
 
@@ -51,6 +53,7 @@ RESTING_STATE = Case(
     When(origin=Origin.SUBMIT, is_dismissed=True, then=Value(State.DROPPED)),
     When(is_current=False, then=Value(State.STALE)),
     When(Q(is_dismissed=True) | ~Q(covered_by=""), then=Value(State.HISTORY)),
+    When(is_checking=True, then=Value(State.CHECKING)),
     default=Value(State.REVIEW),
     output_field=models.TextField(),
 )
@@ -78,6 +81,18 @@ class Rounds(models.QuerySet["Round"]):
         )
         return moved
 
+    def follow_parents(self) -> None:
+        """A round that stands on a waiting one holds only while that one does."""
+        stacked = self.filter(origin=Origin.SUBMIT, parent__origin=Origin.SUBMIT).order_by(
+            "position"
+        )
+        holds: dict[int, bool] = {}
+        columns = ("id", "is_current", "parent", "parent__is_current", "parent__is_dismissed")
+        for id, is_current, parent, was_current, is_dismissed in stacked.values_list(*columns):
+            holds[id] = holds.get(parent, was_current) and not is_dismissed
+            if holds[id] != is_current:
+                Round.objects.filter(pk=id).update(is_current=holds[id])
+
     def settle(self, by: str) -> None:
         """Moves each of these rounds to the state that the facts give it."""
         unsettled = self.annotate(resting=RESTING_STATE).exclude(state=F("resting"))
@@ -102,6 +117,7 @@ class Round(models.Model):
     folder_before = models.TextField(default="")
     edit = models.TextField(default="")  # Edit.fingerprint
     base_digest = models.TextField(default="")  # what a submitted round must still apply to
+    parent = models.ForeignKey("self", models.SET_NULL, related_name="children", null=True)
     position = models.BigIntegerField(default=0)
 
     subject = models.TextField()
@@ -117,6 +133,7 @@ class Round(models.Model):
     votes = models.JSONField(null=True)  # imported
     panel_data = models.JSONField(null=True)
     evals_data = models.JSONField(null=True)  # the cases that it breaks or fixes
+    measure_data = models.JSONField(null=True)
     is_blocked = models.BooleanField(default=False)
     grading = models.TextField(choices=Grading, default=Grading.DUE, db_index=True)
     advice = models.TextField(default="")
@@ -130,6 +147,7 @@ class Round(models.Model):
 
     # The facts behind RESTING_STATE.
     is_current = models.BooleanField(default=True)
+    is_checking = models.BooleanField(default=False)  # a run is still gathering its evidence
     is_dismissed = models.BooleanField(default=False)
     verdict = models.TextField(default="")
     undone_by = models.TextField(default="")
@@ -214,7 +232,7 @@ class Round(models.Model):
 
     @property
     def full_advice(self) -> Advice | None:
-        return gate.advise(self.judges_advice, self.evals)
+        return gate.advise(with_measure(self.judges_advice, self.measure), self.evals)
 
     @property
     def judges_advice(self) -> Advice | None:
@@ -227,6 +245,20 @@ class Round(models.Model):
 
     def set_panel(self, panel: Panel) -> None:
         self.panel_data = panel.model_dump()
+        self._advise()
+
+    @property
+    def measure(self) -> Measure | None:
+        return Measure.model_validate(self.measure_data) if self.measure_data else None
+
+    @property
+    def stack(self) -> list["Round"]:
+        """The rounds under it that are not on a branch yet, and then itself."""
+        is_stacked = self.parent is not None and self.parent.origin == Origin.SUBMIT
+        return [*(self.parent.stack if self.parent and is_stacked else ()), self]
+
+    def set_measure(self, measure: Measure) -> None:
+        self.measure_data = measure.model_dump()
         self._advise()
 
     def set_hypothesis(self, hypothesis: Mapping[str, str]) -> None:

@@ -11,6 +11,7 @@ from skillreview.llm.calls import BYTES_PER_TOKEN
 from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method import panel
+from skillreview.method.optimising import PRESETS
 from skillreview.models import ModelScore, ModelSettings, Skill
 from skillreview.reports.case_work import Work
 from skillreview.reports.matchups import Matchup
@@ -19,6 +20,8 @@ from skillreview.reports.matchups import Matchup
 VOTE_TOKENS = 700
 SCORE_TOKENS = 1_800
 OUTPUT_TOKENS = 1_500
+CASES_GUESSED = 10
+PROMPTS_DRAFTED = 3
 LEAST_CACHED_TOKENS = 1_024  # from 512 to 4,096, by model
 
 
@@ -103,6 +106,32 @@ def for_cases(settings: ModelSettings, work: Iterable[Work]) -> Estimate:
 def for_drafting(settings: ModelSettings, skill: Skill) -> Estimate:
     usage = Usage(input=_tokens(skill.size) + VOTE_TOKENS, output=VOTE_TOKENS)
     return _estimate(settings, {settings.grader}, 1, 1, [usage])
+
+
+def for_a_fix(settings: ModelSettings, skill: Skill) -> Estimate | None:
+    return None if settings.missing else for_run(settings, [skill], 1, PRESETS["standard"].tokens)
+
+
+def for_run(settings: ModelSettings, skills: Iterable[Skill], rounds: int, budget: int) -> Estimate:
+    """For every round with a full panel, and a few cases run and graded. The budget caps it."""
+    fewest, most, usage = 0, 0, Usage()
+    for skill in skills:
+        cases, text = (
+            min(skill.case_count, CASES_GUESSED) or PROMPTS_DRAFTED,
+            _tokens(skill.size) + VOTE_TOKENS,
+        )
+        calls = rounds * (2 + 2 * panel.JUDGES) + (rounds + 1) * 2 * cases + 1
+        fewest, most = fewest + 2, most + calls
+        usage = Usage(input=usage.input + calls * text, output=usage.output + calls * VOTE_TOKENS)
+    share = min(1, budget / max(1, sum(usage)))
+    usage = Usage(input=int(usage.input * share), output=int(usage.output * share))
+    return _estimate(
+        settings,
+        {settings.proposer, settings.judge},
+        fewest,
+        max(fewest, round(most * share)),
+        [usage],
+    )
 
 
 def _tokens(size: int) -> int:

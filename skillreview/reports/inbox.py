@@ -18,6 +18,7 @@ VIEWS: dict[str, list[State]] = {
     "decided": [State.KEPT, State.REVERTED],
     "history": [State.HISTORY, State.DROPPED],
     "stale": [State.STALE],
+    "checking": [State.CHECKING],
 }
 
 _ID = re.compile(r"r?[0-9a-f]{6,64}")

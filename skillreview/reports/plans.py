@@ -65,6 +65,7 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
             panel=round.panel,
             advice=round.advice or None,
             evals=evals,
+            measure=round.measure,
             issues=[issue.key for issue in links.linked(round, evals)],
             comments=[Comment(**row) for row in round.comments.values("author", "text", "at")],
         )
@@ -88,7 +89,7 @@ def preview(
     reason: str = "",
     step: Step = "patch",
     answers: Mapping[str, str] = {},
-    lesson: str = "",
+    lesson: str | None = None,
 ) -> Preview:
     tip = repository.branches.get(rounds[0].branch, repository.tip)
     draft = Draft(repository.mirror, objects, tip, writes=False)
@@ -100,7 +101,7 @@ def preview(
         reason,
         step,
         answers,
-        lesson=lesson if verdict == "keep" else "",
+        lesson=lesson,
     )
     try:
         return Preview(verdict, draft, plan(draft, repository, rounds, intent), None)

@@ -18,6 +18,7 @@ HYPOTHESIS_FIELDS = {
     "proposed_change": say("Change"),
     "target_eval": say("Target eval"),
     "rollback_condition": say("Roll back if"),
+    "reflection": say("Since the last try"),
 }
 
 

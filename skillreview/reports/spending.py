@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from skillreview.messages import Message, say
-from skillreview.models import Call, ModelSettings, Purpose, Repository, Task
+from skillreview.models import Call, ModelSettings, Purpose, Repository, Run, Task
 
 DAYS_REPORTED = 30
 MOST_SKILLS_LISTED = 50
@@ -61,6 +61,18 @@ def over_budget(
         "settings, or go on tomorrow.",
         limit=limit,
     )
+
+
+def over_run_budget(call: Call, *, counting_open_calls: bool = True) -> str | None:
+    """The same for its run's limits. It gives the code of the stop."""
+    if call.run_id is None:
+        return None
+    run = Run.objects.get(pk=call.run_id)
+    tokens, dollars = run.spent(counting_open_calls=counting_open_calls)
+    if tokens + call.run_tokens > run.most_tokens:
+        return "token_limit"
+    is_over = run.most_dollars is not None and dollars + call.charged_dollars > run.most_dollars
+    return "money_limit" if is_over else None
 
 
 _TOTALS = {

@@ -155,6 +155,9 @@ class UserRepository:
             *target,
         )
 
+    def create_branch(self, name: str, commit: str) -> None:
+        self.git.run("update-ref", f"refs/heads/{name}", object_id(commit), "")  # only if it is new
+
     def ignored(self, paths: list[str]) -> list[str]:
         if self.is_bare or not paths:
             return []

@@ -36,7 +36,7 @@ def decide(request: HttpRequest, repository: Repository) -> HttpResponse:
         step=step,
         acknowledged=request.POST.getlist("acknowledged"),
         maturity=request.POST.get("maturity", ""),
-        lesson=request.POST.get("lesson", ""),
+        lesson=request.POST.get("lesson"),
     )
     return follow(request, repository, landing, keys[0])
 

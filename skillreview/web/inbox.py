@@ -1,4 +1,4 @@
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy, ngettext
@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
-from skillreview.models import Purpose, Repository, Source
+from skillreview.models import Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
 from skillreview.web.pages import filters_from, go, in_repository, page_of, show
 
@@ -44,6 +44,9 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         dimensions=list(NAMES),
         to_merge=inbox.branches_to_merge(repository),
         last_failure=spending.last_failure(repository, Purpose.JUDGE),
+        checkpoints=repository.runs.filter(
+            Q(step__in=["confirm", "sign-off"]) | Q(step__in=Run.WORKING, halt__gt="")
+        )[:5],
         top_issue=(top := board.Board(repository, board.Filters()).top()),
         widest=None
         if top

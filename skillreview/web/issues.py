@@ -143,6 +143,7 @@ def _evidence(issue: Issue, skill: Skill) -> dict[str, Any]:
         "results": {run.standing.result for run, _cause in runs},
         "case_estimate": estimates.for_cases(settings, work),
         "draft_estimate": estimates.for_drafting(settings, skill),
+        "fix_estimate": estimates.for_a_fix(settings, skill),
         "model_settings": settings,
         "alike": board.similar(skill, issue.symptom, issue.pk),
     }

@@ -50,7 +50,7 @@ class ModelsForm(forms.ModelForm):  # type: ignore[type-arg]
             "more_prices": forms.Textarea({"rows": 2, "placeholder": "my-model 3 15"}),
             **{
                 f"{role}_model": forms.TextInput({"list": "known-models"})
-                for role in ("judge", "scorer", "runner", "grader")
+                for role in ("judge", "scorer", "runner", "grader", "proposer")
             },
         }
 

@@ -10,7 +10,7 @@ from django_htmx.http import reswap, retarget
 from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
-from skillreview.models import Landing, Origin, Repository, Round, Skill, State
+from skillreview.models import Attempt, Landing, Origin, Repository, Round, Skill, State
 from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import later_rounds
@@ -26,7 +26,7 @@ MOST_KEPT_TOGETHER = 200
 
 def _verdicts(round: Round) -> list[Verdict]:
     if round.state == State.REVIEW:
-        return ["keep", "revert"]
+        return ["keep", "revert"] if len(round.stack) == 1 else []
     can_revert = round.state in (State.KEPT, State.HISTORY) and round.origin != Origin.LOG
     return ["revert"] if can_revert else []
 
@@ -47,6 +47,10 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "following": following,
         "log_rows": round.log_rows.all()[:20],
         "events": round.events.exclude(end=State.LANDING),
+        "stack": round.stack,
+        "run_id": Attempt.objects.filter(round=round).values_list("lane__run", flat=True).first()
+        if round.source == "run"
+        else None,
         "later": later_rounds(round),
         "comments": list(round.comments.all())
         or (record.decisions[-1].comments if record and record.decisions else []),
@@ -131,6 +135,10 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
     branch = request.GET.get("branch") or repository.indexed_branch
     waiting = skill.rounds.filter(state=State.REVIEW, branch=branch).in_order()
     offered = list(waiting[:MOST_KEPT_TOGETHER])
+    if key := request.GET.get("stack"):
+        offered = [
+            round for round in get_round(repository, key).stack if round.state == State.REVIEW
+        ]
     chosen = offered
     if "seen_at" in request.GET:  # the form has been changed
         chosen = [round for round in offered if round.key in request.GET.getlist("round")]

@@ -21,6 +21,7 @@ def scoring_context(skill: Skill) -> dict[str, Any]:
     return {
         "model_settings": settings,
         "estimate": estimates.for_scoring(settings, Skill.objects.filter(pk=skill.pk)),
+        "fix_estimate": estimates.for_a_fix(settings, skill),
         "task": task,
         "is_running": task is not None and task.status == Task.Status.PENDING,
     }

@@ -20,7 +20,7 @@ from skillreview.reports.trends import card, choosing, index
 from skillreview.reports.trends.facts import Scope
 from skillreview.web import report_files, report_html
 from skillreview.web.filters import translated
-from skillreview.web.pages import in_repository, show, text_in
+from skillreview.web.pages import in_repository, number_in, show, text_in
 
 ROWS_ON_PAGE = 200
 
@@ -106,4 +106,9 @@ def export(request: HttpRequest, repository: Repository, format: str) -> HttpRes
 @in_repository()
 def result_card(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(repository.skills, pk=skill_id)
-    return render(request, "card.svg", card.card(skill), content_type="image/svg+xml")
+    return render(
+        request,
+        "card.svg",
+        card.card(skill, skill.lanes.filter(pk=number_in(request.GET, "lane")).first()),
+        content_type="image/svg+xml",
+    )

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -82,6 +83,8 @@ def _run(task: Task) -> None:
             cases.run(task)
         elif task.purpose == Purpose.DRAFT:
             drafting.run(task)
+        elif task.purpose == Purpose.RUN:
+            import_module("skillreview.jobs.running").step(task)  # which uses this package
         else:
             gateway.ask(task, task.model, questions.connection_check(), lambda answer, call: None)
         pending.update(status=Task.Status.DONE)

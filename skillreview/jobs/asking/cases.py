@@ -27,7 +27,7 @@ from skillreview.reports.case_work import Order, needs_grade, runner_of
 from skillreview.reports.ledger import Graded, Ledger
 from skillreview.vcs.objects import Objects
 
-_NEVER_ASKED = ("budget", "no_model")
+_NEVER_ASKED = ("budget", "no_model", "token_limit", "money_limit")
 
 
 def run(task: Task) -> None:

@@ -15,8 +15,9 @@ from skillreview.llm import agent
 from skillreview.llm.calls import BYTES_PER_TOKEN, CallFailed, Question, Reply
 from skillreview.llm.prices import Usage
 from skillreview.messages import Unreadable, say
+from skillreview.method.optimising import STOPS
 from skillreview.models import Call, ModelSettings, Task, Transcript
-from skillreview.reports.spending import over_budget
+from skillreview.reports.spending import over_budget, over_run_budget
 
 ATTEMPTS = 4
 FAILURES_IN_A_ROW = 5  # then an outage must not go on to use up the budget
@@ -24,7 +25,7 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 600
 UNSEEN_TOKENS = 2_000  # the API adds the schema and its own framing to the input
 
-Store = Callable[[Any, Call], None]
+Store = Callable[[Any, Call], object]
 
 
 class Cancelled(Exception):
@@ -92,6 +93,10 @@ def _reserve(task: Task, settings: ModelSettings, model: str, question: Question
             repository_id=task.repository_id,
             skill_id=task.skill_id,
             round_id=task.round_id,
+            run_id=task.run_id,
+            run_tokens=sum(most)
+            if settings.uses_api
+            else round(question.size / BYTES_PER_TOKEN) + most.output,
             model=settings.label(model),
             is_command=not settings.uses_api,
             day=timezone.localdate(),
@@ -103,13 +108,15 @@ def _reserve(task: Task, settings: ModelSettings, model: str, question: Question
             if not task.is_wanted():
                 raise Cancelled
             must_wait = Call.objects.filter(batch=task.batch, retry_at__gt=timezone.now()).exists()
-            if not must_wait and over_budget(settings, call) is None:
+            if not must_wait and not over_budget(settings, call) and not over_run_budget(call):
                 call.save()
                 Transcript.objects.create(call=call, prompt=question.text)
                 return call
             # Calls in flight hold more than they will use, so there may yet be room.
             if refusal := over_budget(settings, call, counting_open_calls=False):
                 raise CallFailed("budget", refusal, stops_all=True)
+            if code := over_run_budget(call, counting_open_calls=False):
+                raise CallFailed(code, STOPS[code], stops_all=True)
         _pause(task, 0.2)
 
 
@@ -146,6 +153,12 @@ def _settle(
         price = settings.price(model)
         call.dollars = price.of(usage) if price else None if any(usage) else 0
         call.charged_tokens, call.charged_dollars = sum(usage), call.dollars or 0
+        call.run_tokens = sum(usage)
+    elif call.is_command:
+        call.run_tokens += (
+            round(len(reply.text.encode(errors="replace")) / BYTES_PER_TOKEN)
+            - settings.output_tokens
+        )
     call.save()
     Transcript.objects.filter(call=call).update(reply=printable(reply.text).replace("\0", ""))
 

@@ -21,7 +21,7 @@ MOST_QUOTES = 3
 
 
 def run(task: Task) -> None:
-    round, settings = Round.objects.get(tasks=task), ModelSettings.load()
+    round, settings = Round.objects.get(pk=task.round_id or 0), ModelSettings.load()
     with task.repository.mirror.objects() as objects:
         versions = matchup(objects, round, settings.rule)
     with named_lock(f"subject-{versions.key[:3]}"):

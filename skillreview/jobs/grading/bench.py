@@ -95,8 +95,8 @@ class Bench(ExitStack):
             )
         if check.at_least is None and check.at_most is None:
             return marks.mark(check, finished.status == 0, said)
-        last_words = finished.output.replace("=", " ").replace(":", " ").split()[-1:]
-        number = log_cells.number("".join(last_words))
+        bounds = [bound for bound in (check.at_least, check.at_most) if bound is not None]
+        number = log_cells.last_number(finished.output, max(bounds))
         if number is None or finished.status:
             raise Refused(
                 say(
@@ -107,9 +107,6 @@ class Bench(ExitStack):
                     cause=said,
                 )
             )
-        bounds = [bound for bound in (check.at_least, check.at_most) if bound is not None]
-        if last_words[0].endswith("%") and max(bounds) <= 1:
-            number /= 100
         too_low = check.at_least is not None and number < check.at_least
         too_high = check.at_most is not None and number > check.at_most
         return marks.mark(check, not (too_low or too_high), f"{number:g}")

@@ -4,18 +4,29 @@ from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
 from skillreview.jobs.sync.run import SyncRun
 from skillreview.library.snapshot import Revision
-from skillreview.models import Origin, Round
+from skillreview.models import Origin, Round, Source
+from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.vcs.objects import Person
 
 
 def check(run: SyncRun) -> None:
-    for round in run.repository.rounds.filter(origin=Origin.SUBMIT).select_related("skill"):
-        skill = Revision(run.objects, run.tip).skill(round.skill.path)
+    submitted = run.repository.rounds.filter(origin=Origin.SUBMIT)
+    for round in submitted.select_related("skill").in_order():
+        branch = (
+            round.branch
+            if round.source == Source.RUN and round.branch.startswith(OPTIMISER_BRANCHES)
+            else run.branch
+        )
+        branch = branch if branch in run.all_tips else run.branch
+        skill = Revision(run.objects, run.all_tips[branch]).skill(round.skill.path)
         is_current = skill.digests.key == round.base_digest
-        if (is_current, run.branch) != (round.is_current, round.branch):
-            Round.objects.filter(pk=round.pk).update(is_current=is_current, branch=run.branch)
+        if (is_current, branch) != (round.is_current, round.branch):
+            Round.objects.filter(pk=round.pk).update(is_current=is_current, branch=branch)
         if run.starts_over and not run.objects.has_commit(round.commit):
+            if parent := submitted.filter(children=round).first():
+                round.base = parent.commit
             _rebuild(run, round, is_current)
+    submitted.follow_parents()
 
 
 def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:

@@ -104,6 +104,8 @@ def _attach(run: SyncRun, record: Record, blob: str, branch: str) -> None:
         round.set_panel(panel)
     if record.decisions and (evals := record.decisions[-1].evals):
         round.set_evals(evals)
+    if record.decisions and (measure := record.decisions[-1].measure):
+        round.set_measure(measure)
     round.was_kept = any(decision.verdict == "keep" for decision in record.decisions)
     round.save()
     if record.decisions:
@@ -153,7 +155,10 @@ def _find_twin(run: SyncRun, decided: Round, candidates: list[Round]) -> Round |
 def _take_place_of(run: SyncRun, decided: Round, twin: Round) -> None:
     fields = ("branch", "commit", "base", "folder", "folder_before", "position", "added", "removed")
     place = {field: getattr(twin, field) for field in fields}
-    run.links_may_differ |= decided.first_commit != twin.commit and decided.source != "submitted"
+    run.links_may_differ |= decided.first_commit != twin.commit and decided.source not in (
+        "submitted",
+        "run",
+    )
     twin.delete()
     Round.objects.filter(pk=decided.pk).update(
         origin=Origin.COMMIT, is_current=True, covers={}, **place

@@ -11,34 +11,35 @@ from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.method.rubric import NAMES, Scores
-from skillreview.models import Skill, State
+from skillreview.models import Lane, Origin, Skill, State
 from skillreview.reports import skills
 from skillreview.reports.trends import index
-from skillreview.reports.trends.facts import Scope
 
 RADIUS = 150
 CHANGES_LISTED = 6
 
 
-def card(skill: Skill) -> dict[str, Any]:
+def card(skill: Skill, lane: Lane | None = None) -> dict[str, Any]:
+    """With a lane, it is of that run alone."""
     with skill.repository.mirror.objects() as objects:
-        baseline = skills.baseline(objects, skill)
+        start = lane and lane.baseline and lane.baseline["commit"]
+        baseline = (
+            Revision(objects, start).skill(skill.path) if start else skills.baseline(objects, skill)
+        )
         before = baseline.assessment() if baseline else None
-        after = Revision(objects, skill.repository.tip).skill(skill.path).assessment()
+        after = (
+            Revision(objects, lane.run.tip if lane else skill.repository.tip)
+            .skill(skill.path)
+            .assessment()
+        )
     if after is None:
         raise Refused(say("This skill has no scores today, so there is no card."))
-    total, facts = (
-        team_rubric.current().total,
-        index.facts_of(skill.repository, Scope(skills=[skill.pk])),
+    total, rounds = team_rubric.current().total, index.counted(skill.rounds.all())
+    rounds = rounds.filter(attempt__lane=lane) if lane else rounds
+    states = list(rounds.values_list("state", flat=True))
+    changes = (
+        rounds.exclude(origin=Origin.SUBMIT).exclude(state=State.REVERTED).order_by("-position")
     )
-    states = [round.state for round in facts.rounds]
-    standing = {
-        step.round: step
-        for step in facts.steps
-        if step.state in (State.KEPT, State.HISTORY, State.REVIEW)
-    }
-    submitted = set(skill.rounds.filter(origin="submit").values_list("key", flat=True))
-    changes = [step for key, step in standing.items() if key not in submitted][::-1]
     return {
         "name": _clipped(skill.name, 44),
         "version": _clipped(skill.version, 20),
@@ -53,8 +54,8 @@ def card(skill: Skill) -> dict[str, Any]:
             "reverted": states.count(State.REVERTED),
         },
         "changes": [
-            (372 + 34 * place, step.state == State.KEPT, _clipped(summary(step.title), 56))
-            for place, step in enumerate(changes[:CHANGES_LISTED])
+            (372 + 34 * place, change.state == State.KEPT, _clipped(summary(change.subject), 56))
+            for place, change in enumerate(changes[:CHANGES_LISTED])
         ],
         "rings": [_path(dict.fromkeys(NAMES, level), closed=True) for level in (2, 4, 6, 8, 10)],
         "labels": [_label(dimension, after.scores[dimension]) for dimension in NAMES],

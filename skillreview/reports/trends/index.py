@@ -64,12 +64,7 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     of_skills = Q(skill__is_excluded=False) if repository.excludes else Q()
     if scope.skills is not None:
         skills, of_skills = repository.skills.filter(id__in=scope.skills), Q(skill__in=scope.skills)
-    # A stale commit was rebased, and a covered one was decided as part of another round.
-    rounds = (
-        repository.rounds.filter(of_skills, _within("created_at", scope), covered_by="")
-        .exclude(origin=Origin.LOG)
-        .filter(~Q(state=State.STALE) | Q(origin=Origin.SUBMIT))
-    )
+    rounds = counted(repository.rounds.filter(of_skills, _within("created_at", scope)))
     log_rows = repository.log_rows.filter(of_skills, _within("time", scope, UTC))
     logged = log_rows.exclude(kind=Kind.EVAL)
     known: dict[SkillKey, SkillFact] = {
@@ -144,6 +139,13 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     )
 
 
+def counted(rounds: QuerySet[Round]) -> QuerySet[Round]:
+    """A stale commit was rebased, and a covered one was decided as part of another round."""
+    return rounds.filter(~Q(state=State.STALE) | Q(origin=Origin.SUBMIT), covered_by="").exclude(
+        origin=Origin.LOG
+    )
+
+
 def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
     zone = zone or timezone.get_current_timezone()
     bounds = (("gte", scope.since, time.min), ("lte", scope.until, time.max))
@@ -160,8 +162,7 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
     fixing = rounds.filter(MAY_HAVE_ISSUES).values_list("id", "evals_data")
     fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
     columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
-    # The sum keeps SQLite from walking an index, which is slower here than sorting.
-    rows = rounds.order_by(F("position") + 0, "id").values_list(
+    rows = rounds.order_by("position", "id").values_list(
         *columns, F("static_after") - F("static_before"), F("added") - F("removed")
     )
     return [

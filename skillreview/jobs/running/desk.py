@@ -1,0 +1,165 @@
+"""What every step of a lane needs: versions of the skill, its cases, and a way to each role."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from statistics import fmean
+from typing import Any
+
+from skillreview.formats import layout, log_cells
+from skillreview.formats.cases import Case, program_of
+from skillreview.jobs.asking import cases, gateway
+from skillreview.jobs.grading.free import run_free
+from skillreview.library import evidence
+from skillreview.library.exam import Exam, Pair, Sitting, sittings_of
+from skillreview.library.snapshot import Revision, Snapshot
+from skillreview.llm import run_questions
+from skillreview.llm.answers import GoalMarks
+from skillreview.llm.calls import CallFailed, Question
+from skillreview.messages import Message, Refused, say
+from skillreview.method.optimising import Reading, Split
+from skillreview.models import Lane, ModelSettings, Purpose, Round, Task
+from skillreview.reports import briefs
+from skillreview.reports.ledger import Ledger, Run
+from skillreview.vcs.objects import Objects
+
+BUDGETS = ("token_limit", "money_limit")
+MOST_PAID_TRACES = 6
+# The call went through, and only its answer is of no use.
+_USELESS = ("bad_answer", "cut_off", "refusal", "stopped", "too_long")
+
+
+def is_fatal(error: Refused) -> bool:
+    return isinstance(error, CallFailed) and error.stops_all and error.code not in _USELESS
+
+
+@contextmanager
+def optional() -> Iterator[None]:
+    """For work whose failure is stored or shown where it belongs, and need not stop the lane."""
+    try:
+        yield
+    except Refused as error:
+        if is_fatal(error):
+            raise
+
+
+class Desk:
+    def __init__(self, task: Task, lane: Lane, objects: Objects) -> None:
+        self.task, self.lane, self.objects = task, lane, objects
+        self.run, self.repository = lane.run, lane.run.repository
+
+    @property
+    def held_out(self) -> Split:
+        return Split(*self.lane.held_out or ([], []))
+
+    @property
+    def protected(self) -> list[str]:
+        return [program_of(command)] if (command := self.lane.goal.command) else []
+
+    def at(self, commit: str) -> Snapshot:
+        skill = Revision(self.objects, commit).skill(self.lane.skill.path)
+        if skill.assessment() is None:
+            raise Refused(say("Its SKILL.md is gone, or cannot be read."))
+        return skill
+
+    def as_role(self, purpose: Purpose, round: Round | None = None) -> Task:
+        """The same task, under which calls are booked to that purpose and round."""
+        task = copy(self.task)
+        task.purpose, task.round = purpose, round
+        return task
+
+    def ask(
+        self,
+        purpose: Purpose,
+        question: Question,
+        store: Callable[[Any], object],
+        round: Round | None = None,
+    ) -> None:
+        settings = ModelSettings.load()
+        model = settings.judge if purpose == Purpose.GOAL else settings.proposer
+        gateway.ask(
+            self.as_role(purpose, round), model, question, lambda answer, call: store(answer)
+        )
+
+    def exam(self, skill: Snapshot) -> Exam:
+        """With the drafted prompts, where the skill has no cases of its own."""
+        exam = Exam(skill)
+        if exam.cases or not self.lane.prompts:
+            return exam
+        entry = self.objects.stage(json.dumps(self.lane.prompts).encode())
+        return Exam(Snapshot(self.objects, skill.folder, {**skill.listing, layout.EVALS: entry}))
+
+    def sit(self, pairs: Iterable[Pair], round: Round | None = None) -> None:
+        pairs = list(pairs)
+        run_free(self.repository, sittings_of(pairs))
+        for pair in pairs:
+            if (
+                not pair.after.is_free or pair.after.case.asks_model
+            ) and not ModelSettings.load().missing:
+                with optional():
+                    cases.sit(
+                        self.as_role(Purpose.GRADE, round), pair, 1, confirms=round is not None
+                    )
+
+    def traces(self, skill: Snapshot) -> list[Run]:
+        """The executor's runs of the cases that the proposer may see."""
+        exam, hidden = self.exam(skill), {*self.held_out.validation, *self.held_out.test}
+        seen = [sitting for sitting in exam.sittings(skill) if sitting.case.id not in hidden]
+        paid = [sitting for sitting in seen if not sitting.is_free or sitting.case.asks_model]
+        run_free(self.repository, seen)
+        self.sit(Pair(None, sitting) for sitting in paid[:MOST_PAID_TRACES])
+        ledger = Ledger(self.repository, seen)
+        return [run for run in map(ledger.run, seen) if run.repeats]
+
+    def number(self, skill: Snapshot) -> float | None:
+        """What the goal's command prints last. Raises Refused where it prints no number."""
+        if not (command := self.lane.goal.command):
+            return None
+        if not self.repository.runs_scripts:
+            raise Refused(
+                say(
+                    "The goal's command is a script, and scripts are not allowed in this "
+                    "repository yet."
+                )
+            )
+        case = Case("goal", "", (), "", source="command", command=tuple(command))
+        sitting = Sitting(Exam(skill), case, skill, "command")
+        run_free(self.repository, [sitting], again=True)
+        trial = self.repository.trials.get(key=sitting.key, repeat=1)
+        if trial.error:
+            raise Refused(Message(*trial.error))
+        if (number := log_cells.last_number(trial.text, self.lane.goal.threshold)) is None:
+            raise Refused(
+                say(
+                    "The goal's command must end its output with a number: %(text)s",
+                    text=trial.text[-200:],
+                )
+            )
+        return number
+
+    def mark(self, skill: Snapshot, round: Round | None = None) -> float | None:
+        """An independent judge's mark on the goal's criteria, asked for once for each version."""
+        criteria, key = self.lane.goal.criteria, skill.digests.content
+
+        def store(answer: GoalMarks) -> None:
+            is_whole = len(answer.marks) == len(criteria)
+            marks = [mark.model_dump() for mark in answer.marks] if is_whole else []
+            self.lane.update(readings=self.lane.readings | {key: marks})
+
+        if criteria and key not in self.lane.readings:
+            outputs = briefs.outputs(self.traces(skill))
+            with optional():
+                question = run_questions.marking(
+                    evidence.shown(skill), criteria, outputs, briefs.lessons(skill)
+                )
+                self.ask(Purpose.GOAL, question, store, round)
+        marks = self.lane.readings.get(key) if criteria else None
+        return _out_of_100(marks) if marks else None
+
+    def reading(self, skill: Snapshot) -> Reading:
+        return Reading(self.number(skill), self.mark(skill))
+
+
+def _out_of_100(marks: list[dict[str, Any]]) -> float:
+    return round(10 * fmean(mark["score"] for mark in marks), 1)
