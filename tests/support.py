@@ -171,3 +171,7 @@ class Repo:
     @property
     def status(self):
         return self.git("status", "--porcelain")
+
+
+def skill_of(name, body, description="Use when dates differ."):
+    return f"---\nname: {name}\ndescription: {description}\n---\n\n# {name}\n\n{body}\n"

@@ -74,6 +74,14 @@ def decide(
         return recent.last()
     for round in undecided:
         _check(round, verdict, reason)
+        first = repository.rounds.filter(key=round.hypothesis.get("follows")).first()
+        if verdict == "keep" and first and first.state != State.KEPT:
+            raise Refused(
+                say(
+                    "Keep round %(round)s first. It carries this skill's text over.",
+                    round=first.key,
+                )
+            )
         if (below := round.stack[:-1]) and not set(below) <= set(undecided):
             raise Refused(
                 say(

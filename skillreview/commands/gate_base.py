@@ -1,21 +1,24 @@
 """`gate --base`. It reads the repository itself, since a checkout in CI is often on no branch."""
 
 from argparse import Namespace
+from collections.abc import Mapping
 
 from skillreview.actions.repositories import register
 from skillreview.commands import grading
 from skillreview.commands.gate_output import Line, Verdict
 from skillreview.formats import layout
 from skillreview.library import crossings
+from skillreview.library.exam import Exam
 from skillreview.library.history import Edit, HistoryReader
 from skillreview.library.snapshot import Revision
+from skillreview.library.survey import find_skills
 from skillreview.messages import BadInput, say
 from skillreview.method import gate
 from skillreview.models import Repository
 from skillreview.reports.case_work import Order
 from skillreview.reports.comparison import Comparison
 from skillreview.vcs.mirror import Mirror
-from skillreview.vcs.objects import Objects
+from skillreview.vcs.objects import Entry, Objects
 
 
 def against_base(options: Namespace) -> Verdict:
@@ -34,8 +37,14 @@ def against_base(options: Namespace) -> Verdict:
     with store.objects() as objects:
         edits, notes = _edits(repository, store, objects, base, head)
         before, after = Revision(objects, base), Revision(objects, head)
+        callers = _callers(before, store.files(base))
         compared = {
-            edit: Comparison(repository, before.skill(edit.folder_before), after.skill(edit.folder))
+            edit: Comparison(
+                repository,
+                before.skill(edit.folder_before),
+                after.skill(edit.folder),
+                callers=callers,
+            )
             for edit in edits
         }
         for problem in (p for each in compared.values() for p in each.candidate.problems):
@@ -48,7 +57,10 @@ def against_base(options: Namespace) -> Verdict:
             )
         jobs = [
             grading.Job(
-                Order(head, edit.folder, base, edit.folder_before, in_mirror=False), each.pairs
+                Order(
+                    head, edit.folder, base, edit.folder_before, in_mirror=False, callers=callers
+                ),
+                each.pairs,
             )
             for edit, each in compared.items()
         ]
@@ -76,6 +88,15 @@ def against_base(options: Namespace) -> Verdict:
     return Verdict(lines, notes, str(failure or next(errors, "")))
 
 
+def _callers(base: Revision, files: Mapping[str, Entry]) -> list[str]:
+    """The skills whose cases chain others."""
+    found = []
+    for folder, skill in find_skills(files).items():
+        if layout.case_files(skill.files) and Exam(base.skill(folder)).chained:
+            found.append(folder)
+    return found
+
+
 def _edits(
     repository: Repository, store: Mirror, objects: Objects, base: str, head: str
 ) -> tuple[list[Edit], list[str]]:
@@ -83,10 +104,16 @@ def _edits(
         {layout.split(path)[0] for path in store.files(id) if layout.is_skill_file(path)}
         for id in (base, head)
     )
-    edits = HistoryReader(store, objects, old | new).edits(base, head, store.compare(base, head))
-    old -= {edit.folder_before for edit in edits} - new
+    edits = HistoryReader(store, objects, old | new).edits(
+        base, head, store.compare(base, head), with_whole=True
+    )
+    edits = [edit for edit in edits if edit.folder_before in old]
+    old -= {edit.folder_before for edit in edits if edit.folder in new} - new
     new -= {edit.folder for edit in edits} - old
-    notes = [f"{folder} is gone from there, so it was not graded." for folder in sorted(old - new)]
+    notes = [
+        f"{folder} is gone from there, so its own cases were not run."
+        for folder in sorted(old - new)
+    ]
     notes += [
         f"{folder} is new there, so it has no base to be compared with."
         for folder in sorted(new - old)

@@ -126,6 +126,7 @@ def _of_round(objects: Objects, round: Round) -> tuple[Report, list[Problem]]:
     return report | {
         "blocked": comparison.why_blocked is not None,
         "advice": round.advice or None,
+        "callers": comparison.callers,
         "notes": [str(note) for note in notes if note],
         "to_acknowledge": [
             {"rule": concern.rule, "text": str(concern.message)}
@@ -197,6 +198,7 @@ def _describe(repository: Repository, report: Report, problems: list[Problem]) -
     )
     if any(case["message"] == str(WAITS_FOR_SCRIPTS) for case in cases):
         lines.append("Pass --allow-scripts to run this repository's scripts in a sandbox.")
+    lines += [f"Its hand-offs were rerun: {caller}" for caller in report.get("callers", ())]
     lines += [f"To acknowledge: {concern['text']}" for concern in report.get("to_acknowledge", ())]
     if "logged" in report:
         lines.append(f"Skills whose results were committed: {len(report['logged'])}.")

@@ -95,6 +95,7 @@ def as_json(
         "repeats": len(run.repeats),
         "flaky": standing.is_flaky,
         "message": str(cause) if cause else None,
+        "failure_class": run.failure_class or None,
     }
     return found | (
         compared.model_dump(include={"before", "change", "is_own", "is_same_output"})
@@ -107,7 +108,7 @@ def as_line(case: dict[str, object]) -> str:
     result = "flaky" if case["flaky"] else case["result"]
     change = f"{case['change']:<11} {case['before'] or 'new':>7} → " if "change" in case else ""
     notes = [
-        *filter(None, [case["message"]]),
+        *filter(None, [case["failure_class"] and f"({case['failure_class']})", case["message"]]),
         *["By the round's own case or checker."] * bool(case.get("is_own")),
         *["Same output on both sides."] * bool(case.get("is_same_output") and case["runner"]),
     ]

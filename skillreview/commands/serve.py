@@ -38,8 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    path = demo_repository() if options.demo else options.repo
-    repository = register(path) if path else None
+    repository = (
+        register(options.repo) if options.repo else demo_repository() if options.demo else None
+    )
     try:
         server = create_server(
             application,

@@ -34,6 +34,12 @@ class Draft(Revision):
     def entry(self, path: str) -> Entry | None:
         return self._changed[path] if path in self._changed else super().entry(path)
 
+    def has_skill(self, folder: str) -> bool:
+        is_touched = any(
+            layout.split(p)[0] == folder and layout.is_skill_file(p) for p in self._changed
+        )
+        return self.skill(folder).file_name is not None if is_touched else super().has_skill(folder)
+
     def files(self, folder: str) -> dict[str, Entry]:
         changed = {
             layout.relative(path, folder): entry

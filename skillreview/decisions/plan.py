@@ -98,7 +98,7 @@ def decide(
     draft: Draft, folder: str, name: str, subjects: list[Subject], intent: Intent
 ) -> Outcome:
     """Adds a decision on rounds of one skill, given oldest first, to the draft."""
-    if not draft.has_skill(folder):
+    if not draft.has_skill(folder) and not any(_is_whole(draft, s.record) for s in subjects):
         raise Refused(
             say(
                 "%(folder)s has been deleted, so there is nothing to keep or revert. "
@@ -124,6 +124,8 @@ def decide(
     changes = books.changes(
         version, entry, notes, review, intent.time, intent.results, intent.maturity
     )
+    if not draft.has_skill(folder) and not rounds[0].before.file_name and not books.released:
+        changes = {}  # a drafted skill that was never released leaves only its record
     if pass_rates(intent.results):
         about = {"skill": name, "version": str(version or ""), "reviewer": intent.reviewer.name}
         changes |= logged(draft, folder, intent.results, about, intent.time, intent.other_logs)
@@ -138,8 +140,9 @@ def decide(
         intent.time.date(),
     )
     for round in rounds:
-        sides = round.before, round.after
-        changes |= lessons.outcome(draft, folder, name, round.record, sides, _status(round, intent))
+        sides, status = (round.before, round.after), _status(round, intent)
+        if draft.has_skill(folder):
+            changes |= lessons.outcome(draft, folder, name, round.record, sides, status)
         changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
     draft.add(
         changes,
@@ -148,6 +151,14 @@ def decide(
         intent.time,
     )
     return Outcome(books.version, version or books.version, {s: v for s, (v, _) in choices.items()})
+
+
+def _is_whole(draft: Draft, record: Record) -> bool:
+    """Whether the round adds or retires its skill."""
+    sides = (record.base, record.skill_before), (record.commit, record.skill)
+    return all(draft.objects.has_commit(commit) for commit, _ in sides) and not all(
+        Revision(draft.objects, commit).has_skill(folder) for commit, folder in sides
+    )
 
 
 def _bring_onto_branch(draft: Draft, folder: str, subject: Subject) -> _Round:

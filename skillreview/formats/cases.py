@@ -15,7 +15,7 @@ from skillreview.formats.log_cells import Risk
 from skillreview.formats.text import as_text
 from skillreview.messages import Message, Unreadable, say
 
-Source = Literal["fixture", "target", "command", "model", "routing"]
+Source = Literal["fixture", "target", "command", "model", "routing", "chain"]
 Fields = Mapping[str, Any]
 
 LISTS = ("evals", "test_cases", "prompts", "cases")
@@ -30,6 +30,8 @@ EXPECTATIONS = (
 )
 _PROHIBITIONS = ("must_not", "anti_patterns", "unexpected_behaviors", "forbidden_signals")
 _TRIGGERS = {"should_trigger": True, "should_not_trigger": False, "near_neighbor": False}
+MOST_STEPS = 10
+TRANSFER_KINDS = ("learning", "shifted-context", "shortcut-trap", "composition")
 _TEXT_CHECKS = ("contains", "not_contains", "regex", "heading")
 _CHECKS = (*_TEXT_CHECKS, "schema", "script", "tools", "not_tools")
 _INTERPRETER = re.compile(r"(?:.*/)?(?:env|python[\d.]*|(?:ba|z)?sh|node|ruby|perl)")
@@ -68,6 +70,21 @@ class Expectation(NamedTuple):
     is_forbidden: bool = False
 
 
+class Step(NamedTuple):
+    """One skill's part in a chain."""
+
+    skill: str
+    prompt: str = ""
+    trigger: str = ""  # a request that must choose this skill, among the chain's
+    command: tuple[str, ...] = ()
+    needs: tuple[Check, ...] = ()  # of what it is handed
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def asks_model(self) -> bool:
+        return bool(self.trigger) or not self.command
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
@@ -81,6 +98,8 @@ class Case:
     source: Source = "model"
     path: str = ""  # of the fixture or target
     command: tuple[str, ...] = ()
+    chain: tuple[Step, ...] = ()
+    transfer: str = "learning"
     inputs: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     expectations: tuple[Expectation, ...] = ()
@@ -98,8 +117,12 @@ class Case:
         return self.needs_person or bool(self.expectations) or not self.checks
 
     @property
+    def runs_commands(self) -> bool:
+        return self.source == "command" or any(step.command for step in self.chain)
+
+    @property
     def runs_scripts(self) -> bool:
-        return self.source == "command" or any(check.kind == "script" for check in self.checks)
+        return self.runs_commands or any(check.kind == "script" for check in self.checks)
 
     @property
     def checkers(self) -> list[str]:
@@ -174,6 +197,7 @@ def _running(
         "checks": tuple(checks),
         "expectations": tuple(expectations),
         "context": context,
+        "transfer": _transfer(fields),
         "needs_person": "human" in grader or "manual" in grader,
     }
     if "source" in found:
@@ -197,14 +221,57 @@ def _should_trigger(fields: Fields, place: tuple[str | int, ...]) -> bool | None
 
 
 def _source(fields: Fields) -> dict[str, Any]:
-    named = [key for key in ("fixture", "target", "command") if fields.get(key) not in (None, "")]
+    named = [
+        key
+        for key in ("fixture", "target", "command", "chain")
+        if fields.get(key) not in (None, "")
+    ]
     if len(named) > 1:
         raise Unreadable(
             say("The case names more than one output: %(keys)s.", keys=", ".join(named))
         )
+    if named == ["chain"]:
+        steps = _listed(fields["chain"])
+        if not 1 < len(steps) <= MOST_STEPS:
+            raise Unreadable(say("A chain is a list of 2 to %(limit)s steps.", limit=MOST_STEPS))
+        return {"source": "chain", "chain": tuple(map(_step, steps))}
     if named == ["command"]:
         return {"source": "command", "command": tuple(_words(fields["command"]))}
     return {"source": named[0], "path": _path(fields[named[0]])} if named else {}
+
+
+def _step(item: Any) -> Step:
+    fields = item if isinstance(item, dict) else {"skill": item}
+    if unknown := sorted(fields.keys() - {*Step._fields, *_REMARKS}):
+        raise Unreadable(
+            say(
+                "A step has the key %(key)s, which would be ignored.", key=as_text(unknown[0])[:100]
+            )
+        )
+    if not isinstance(fields.get("skill"), str) or not fields["skill"].strip():
+        raise Unreadable(say("Each step of a chain names a skill."))
+    checks = {}
+    for key in ("needs", "checks"):
+        found, prose = _checks({"checks": fields.get(key)})
+        if prose or any(check.kind not in _TEXT_CHECKS for check in found):
+            raise Unreadable(
+                say("A step's checks are one of: %(keys)s.", keys=", ".join(_TEXT_CHECKS))
+            )
+        checks[key] = tuple(found)
+    return Step(
+        posixpath.normpath(as_text(fields["skill"]).strip()),
+        as_text(fields.get("prompt")),
+        as_text(fields.get("trigger")),
+        tuple(_words(fields["command"])) if fields.get("command") else (),
+        **checks,
+    )
+
+
+def _transfer(fields: Fields) -> str:
+    words = (as_text(fields.get(key)).lower() for key in ("transfer", "category", "type"))
+    named = (re.sub(r"[ _]", "-", word) for word in words)
+    default = "composition" if fields.get("chain") else "learning"
+    return next((name for name in named if name in TRANSFER_KINDS), default)
 
 
 def _checks(fields: Fields) -> tuple[list[Check], list[Expectation]]:

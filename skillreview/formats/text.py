@@ -4,6 +4,7 @@ import re
 from skillreview.messages import Unreadable, say
 
 BOM = "\ufeff"
+BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
 CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"  # with its punctuation
 # Characters that an agent reads and a person cannot see. A joiner inside an emoji is ordinary.
 INVISIBLE = re.compile(

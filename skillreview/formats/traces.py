@@ -4,13 +4,24 @@ import json
 from typing import Any, NamedTuple
 
 from skillreview.formats.text import BOM, as_text
+from skillreview.messages import Message
 
 _CODEX_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+
+
+class Leg(NamedTuple):
+    """What one step of a chain gave, or why the chain ended there."""
+
+    skill: str
+    text: str = ""
+    failure: str = ""  # its class
+    cause: Message | None = None
 
 
 class Output(NamedTuple):
     text: str
     tools: list[str] | None = None  # None where the runner does not say
+    legs: list[Leg] | None = None
 
 
 def read(text: str) -> Output:

@@ -10,6 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from skillreview.actions.repositories import register
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.plan import Intent, Subject, decide
 from skillreview.formats.log_cells import tally
@@ -18,6 +19,7 @@ from skillreview.jobs.sync.commits import source_of
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.history import HistoryReader
 from skillreview.method.advice import from_imported
+from skillreview.models import Repository
 from skillreview.models.locks import named_lock
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
@@ -30,22 +32,35 @@ LOG = "results.tsv"
 LOG_HEADER = "timestamp commit skill old_score new_score status dimension note eval_mode"
 
 
-def demo_repository() -> Path:
+def demo_repository() -> Repository:
     """Built once: decisions made in it stay until its folder is deleted."""
-    path: Path = settings.DATA_FOLDER / "demo"
+    path, fixtures = settings.DATA_FOLDER / "demo", settings.ASSETS / "fixtures" / "demo"
+    history = tomllib.loads((fixtures / "history.toml").read_text("utf-8"))
     with named_lock("demo"):
         if not path.exists():
             unfinished = path.with_suffix(".unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)
-            _build(unfinished, settings.ASSETS / "fixtures" / "demo")
+            _build(unfinished, fixtures, history["rounds"])
             unfinished.rename(path)
-    return path
+        repository = register(path)
+        if repository.synced_at is None and not repository.uses.exists():
+            _add_uses(repository, fixtures, history["uses"])
+    return repository
 
 
-def _build(path: Path, fixtures: Path) -> None:
+def _add_uses(repository: Repository, fixtures: Path, uses: list[dict[str, Any]]) -> None:
+    skills = {
+        name: repository.skills.get_or_create(path=f"skills/{name}", defaults={"name": name})[0]
+        for name in sorted(folder.name for folder in (fixtures / "skills").iterdir())
+    }
+    for use in uses:
+        name, at = use.pop("skill", ""), timezone.now() - timedelta(use.pop("days_ago"))
+        repository.uses.create(skill=skills.get(name), at=at, is_sample=True, **use)
+
+
+def _build(path: Path, fixtures: Path, rounds: list[dict[str, Any]]) -> None:
     repository = UserRepository.create(path)
     store = Mirror(path / ".git")
-    rounds = tomllib.loads((fixtures / "history.toml").read_text("utf-8"))["rounds"]
     now = timezone.localtime()
     start = now - timedelta(days=rounds[0]["days_ago"] + 14)
     with store.objects() as objects:
@@ -76,7 +91,7 @@ def _dated(text: str, now: datetime) -> str:
 def _add_round(draft: Draft, round: dict[str, Any], time: datetime, log_line: int) -> str:
     """Returns its row for the log."""
     folder, base = f"skills/{round['skill']}", draft.head
-    file = f"{folder}/SKILL.md"
+    file = f"{folder}/{round.get('file', 'SKILL.md')}"
     author = OPTIMISER if "tally" in round else AUTHOR
     edited = draft.edited(file, draft.text(file).replace(round["old"], round["new"]))
     draft.add(edited, round["subject"] + "\n", author, time)

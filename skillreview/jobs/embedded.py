@@ -20,7 +20,7 @@ from skillreview.models.asking import FOR_COMMAND
 from skillreview.models.locks import is_free
 from skillreview.models.model_settings import MOST_AT_ONCE
 
-THREADS = {"land": 2, "sync": 2, "grade": 2, "score": 1, "ask": MOST_AT_ONCE + 1}
+THREADS = {"land": 2, "sync": 2, "grade": 2, "score": 1, "audit": 1, "ask": MOST_AT_ONCE + 1}
 SECONDS_BETWEEN_LOOKS = 1.0
 LOOKS_BETWEEN_FULL_SYNCS = 10
 

@@ -19,7 +19,7 @@ from skillreview.jobs.sync.proposals import commit_proposal
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.disk import Folder, read_file
 from skillreview.library.history import HistoryReader
-from skillreview.library.snapshot import Snapshot
+from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import BadInput, Problem, Unreadable, say
 from skillreview.models import (
     Grading,
@@ -61,6 +61,33 @@ def propose(
 ) -> Round:
     """Submitting the same files again gives the round that is already waiting."""
     return store(skill.repository, *prepare(draft, skill, files, hypothesis, dimensions))
+
+
+def propose_upkeep(
+    skill: Skill,
+    version: Snapshot,
+    hypothesis: Mapping[str, str],
+    dimensions: list[Dimension],
+    parent: Round | None = None,
+) -> Round:
+    """Makes a round of a version that a study or a retirement gave."""
+    repository = skill.repository
+    with repository.lock():
+        repository.refresh_from_db()
+        base = (
+            parent.commit
+            if parent
+            else version.library.commit
+            if version.library
+            else repository.tip
+        )
+        draft = Draft(repository.mirror, version.objects, base, writes=True)
+        round, files = prepare(draft, skill, version.reviewed_files, hypothesis, dimensions)
+        today = Revision(version.objects, repository.tip).skill(skill.path)
+        round.source, round.parent = Source.UPKEEP, parent
+        round.is_current = parent.is_current if parent else today.digests.key == round.base_digest
+        round.state = State.REVIEW if round.is_current else State.STALE
+        return store(repository, round, files)
 
 
 def prepare(
@@ -110,7 +137,10 @@ def prepare(
     commit_proposal(draft, round, changes, repository.owner_email)
     reader = HistoryReader(repository.mirror, draft.objects, [skill.path])
     edits = reader.edits(
-        round.base, round.commit, repository.mirror.compare(round.base, round.commit)
+        round.base,
+        round.commit,
+        repository.mirror.compare(round.base, round.commit),
+        with_whole=True,
     )
     edit = next((edit for edit in edits if edit.folder == skill.path), None)
     if edit is None:

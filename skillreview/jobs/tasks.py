@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from celery import shared_task
 
-from skillreview.jobs import round_scores
+from skillreview.jobs import auditing, round_scores
 from skillreview.jobs.asking import work_off
 from skillreview.jobs.grading import grade_due
 from skillreview.jobs.land import land_pending
@@ -37,6 +37,12 @@ def grade_cases(repository_id: int) -> None:
 def score_rounds(repository_id: int) -> None:
     with suppress(Repository.DoesNotExist):
         round_scores.score_all(Repository.objects.get(pk=repository_id))
+
+
+@shared_task(name="audit")
+def audit_library(repository_id: int) -> None:
+    with suppress(Repository.DoesNotExist):
+        auditing.refresh(Repository.objects.get(pk=repository_id))
 
 
 @shared_task(name="ask")

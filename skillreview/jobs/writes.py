@@ -7,7 +7,7 @@ from django.utils import timezone
 from skillreview.decisions import cases, editing, issue_files, readiness
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.decisions.results import Measured, logged
-from skillreview.jobs import moves
+from skillreview.jobs import moves, retiring
 from skillreview.jobs.submit import propose
 from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
@@ -125,6 +125,17 @@ def _submit(draft: Draft, landing: Landing) -> None:
     landing.save(update_fields=["details"])
 
 
+def _retire(draft: Draft, landing: Landing) -> None:
+    """Its rounds stay in the mirror too."""
+    details, skills = landing.details, landing.repository.skills
+    into = skills.get(pk=details["into"]) if details["into"] else None
+    rounds = retiring.propose(
+        draft.objects, skills.get(pk=details["skill"]), into, details["reason"]
+    )
+    details |= {"round": rounds[0].key, "rounds": [round.key for round in rounds]}
+    landing.save(update_fields=["details"])
+
+
 _WRITES: dict[str, Callable[[Draft, Landing], None]] = {
     Landing.Kind.CASE: _case,
     Landing.Kind.RESULTS: _results,
@@ -132,4 +143,5 @@ _WRITES: dict[str, Callable[[Draft, Landing], None]] = {
     Landing.Kind.SCAFFOLD: _scaffold,
     Landing.Kind.YARDSTICK: _yardstick,
     Landing.Kind.SUBMIT: _submit,
+    Landing.Kind.RETIRE: _retire,
 }

@@ -6,7 +6,7 @@ from contextlib import suppress
 from skillreview.formats.text import printable
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
-from skillreview.messages import Unreadable
+from skillreview.messages import Unreadable, say
 from skillreview.method import red_lines
 from skillreview.method.gate import Concern
 
@@ -15,6 +15,8 @@ def crossed(
     exam: Exam, after: Snapshot, lines: int, dimensions: Sequence[int | str]
 ) -> list[Concern]:
     before = exam.skill
+    if before.file_name and not after.file_name:
+        return [Concern("retire", say("It retires the skill, with its cases and checkers."))]
     old, new = before.reviewed_files, after.reviewed_files
     changed = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
     own = (before.file_name, after.file_name)

@@ -1,7 +1,7 @@
 """A skill's cases, and the putting of one of them to one version."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
@@ -14,6 +14,8 @@ from skillreview.formats.text import decode, printable
 from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Problem, Unreadable
 from skillreview.vcs.objects import Entry
+
+Catalogue = tuple[tuple[str, str, str], ...]  # each skill's path, name and description
 
 _read = lru_cache(maxsize=32)(cases.read)
 
@@ -51,6 +53,12 @@ class Exam:
     def fixtures(self) -> set[str]:
         return {case.path for case in self.cases.values() if case.source == "fixture"}
 
+    @cached_property
+    def chained(self) -> set[str]:
+        """Every folder that a step of its chains could mean."""
+        steps = (step for case in self.cases.values() for step in case.chain)
+        return {folder for step in steps for folder in _places(self.skill.folder, step.skill)}
+
     def is_yardstick(self, path: str) -> bool:
         """Also a checker or a fixture that is kept among the skill's own files."""
         is_named = path in self.checkers or path in self.fixtures
@@ -87,14 +95,36 @@ class Sitting:
     version: Snapshot
     source: Source
     with_skill: bool = True
+    catalogue: Catalogue = ()  # what a trigger prompt chooses among; empty for the skill alone
+
+    @cached_property
+    def members(self) -> list[Snapshot | None]:
+        """The skill of each step of a chain. `version` stands in for the one at its folder."""
+
+        def find(folder: str) -> Snapshot | None:
+            version = self.version
+            if folder != version.folder:
+                is_there = version.library and version.library.has_skill(folder)
+                return version.library.skill(folder) if version.library and is_there else None
+            return version if version.file_name else None
+
+        home = self.exam.skill.folder
+        return [
+            next(filter(None, map(find, _places(home, step.skill))), None)
+            for step in self.case.chain
+        ]
 
     @property
     def is_free(self) -> bool:
+        if self.source == "chain":
+            return not any(step.asks_model for step in self.case.chain)
         return self.source not in ("model", "routing") or self.case.fault is not None
 
     @property
-    def files(self) -> Mapping[str, Entry]:
-        return self.exam.lay_out(self.version)[0]
+    def checked_in(self) -> Snapshot:
+        """Whose files its scripts see. A caller's checker runs in the caller's own folder."""
+        is_callers = self.case.chain and self.version.folder != self.exam.skill.folder
+        return self.exam.skill if is_callers else self.version
 
     @cached_property
     def output_key(self) -> str:
@@ -104,6 +134,11 @@ class Sitting:
             return digest(self.source, case.path, _id(version, case.path))
         if self.source == "command":
             return digest(self.source, self.exam.lay_out(version)[1], case.prompt, *case.command)
+        if self.source == "chain":
+            members = (member.digests.key if member else "" for member in self.members)
+            return digest(self.source, case.prompt, json.dumps(case.chain), *members)
+        if self.catalogue:
+            return digest(self.source, case.prompt, version.folder, json.dumps(self.catalogue))
         if self.source == "routing":
             return digest(self.source, case.prompt, *version.introduction)
         inputs = (f"{path} {_id(self.exam.skill, path)}" for path in case.inputs)
@@ -115,7 +150,7 @@ class Sitting:
         case = self.case
         has_script = any(check.kind == "script" for check in case.checks)
         checkers = [_id(self.exam.skill, path) for path in case.checkers]
-        folder = self.exam.lay_out(self.version)[1] if has_script else ""
+        folder = self.exam.lay_out(self.checked_in)[1] if has_script else ""
         return digest(self.output_key, json.dumps([case.checks, case.fault]), folder, *checkers)
 
 
@@ -129,6 +164,8 @@ class Pair(NamedTuple):
 
 def pairs(base: Exam, candidate: Exam) -> list[Pair]:
     """By the base's cases and checkers, and where the round changed those, by its own as well."""
+    if not candidate.skill.file_name:  # a retired skill's cases go with it
+        return []
     old = {sitting.case.id: sitting for sitting in base.sittings(base.skill)}
     found = {
         s.case.id: Pair(old[s.case.id], _following_rename(s, candidate))
@@ -142,6 +179,25 @@ def pairs(base: Exam, candidate: Exam) -> list[Pair]:
         elif same.after.key != sitting.key:
             own.append(Pair(same.before, sitting, is_own=True))
     return [*found.values(), *own]
+
+
+def hand_off_pairs(before: Snapshot, after: Snapshot, callers: Iterable[str]) -> list[Pair]:
+    """Other skills' chains that pass through this one, as they stood before the round."""
+    found = []
+    for folder in sorted(set(callers) - {before.folder}) if before.library else ():
+        assert before.library is not None
+        exam = Exam(before.library.skill(folder))
+        for case in (case for case in exam.cases.values() if case.chain):
+            case = replace(case, id=f"{printable(folder)}: {case.id}")
+            old, new = (Sitting(exam, case, side, "chain") for side in (before, after))
+            if before in old.members:
+                found.append(Pair(old, new))
+    return found
+
+
+def _places(home: str, name: str) -> list[str]:
+    """A step names a skill beside the case's own, or by its path in the repository."""
+    return list(dict.fromkeys([layout.join(layout.split(home)[0], name), name]))
 
 
 def _following_rename(sitting: Sitting, candidate: Exam) -> Sitting:

@@ -86,7 +86,8 @@ class HistoryReader:
         self.history.moves += [Move(id, old, new) for old, new in _moves(changes).items()]
         targets = self._revert_targets(commit)
         undone = self._edits_of([target for target, _ in targets])
-        for edit in self.edits(commit.parents[0], id, changes, with_lines=bool(targets)):
+        wanted = {"with_lines": bool(targets), "with_whole": bool(targets)}
+        for edit in self.edits(commit.parents[0], id, changes, **wanted):
             name = layout.split(edit.folder)[1]
             own = [other for other in undone if layout.split(other.folder)[1] == name]
             # A squash, or an amended or partial revert, is no plain undoing, and needs a review.
@@ -104,13 +105,22 @@ class HistoryReader:
             edit
             for id, changes in (self.mirror.changes(whole) if whole else ())
             for parent in filter(self.objects.has_commit, self.objects.commit(id).parents[:1])
-            for edit in self.edits(parent, id, changes, with_lines=True)
+            for edit in self.edits(parent, id, changes, with_lines=True, with_whole=True)
         ]
 
     def edits(
-        self, base: str, commit: str, changes: list[FileChange], *, with_lines: bool = False
+        self,
+        base: str,
+        commit: str,
+        changes: list[FileChange],
+        *,
+        with_lines: bool = False,
+        with_whole: bool = False,
     ) -> list[Edit]:
-        """One for each skill that exists on both sides, and changed in more than bookkeeping."""
+        """One for each skill that exists on both sides, and changed in more than bookkeeping.
+
+        `with_whole` adds those that come or go. By itself, such a commit is no round.
+        """
         self._note_folders(changes)
         before, after = Revision(self.objects, base), Revision(self.objects, commit)
         moves = _moves(changes)
@@ -129,10 +139,11 @@ class HistoryReader:
             in_place = all(entry and entry.is_file for entry in files.get("SKILL.md", [None]))
             if printable(folder + folder_before) != folder + folder_before:
                 continue
-            if in_place or (before.has_skill(folder_before) and after.has_skill(folder)):
+            stays = in_place or (before.has_skill(folder_before) and after.has_skill(folder))
+            if stays or with_whole:
                 changed = {path: (old, new) for path, (old, new) in files.items() if old != new}
                 if edit := self._edit(folder, folder_before, changed, with_lines):
-                    found.append(edit)
+                    found.append(edit if stays else edit._replace(changes_content=False))
         return found
 
     def _note_folders(self, changes: list[FileChange]) -> None:

@@ -12,7 +12,7 @@ from skillreview.formats.versions import Version, read_version, without_version
 from skillreview.library import survey, team_rubric
 from skillreview.messages import Unreadable, say
 from skillreview.method.static import Assessment, SkillText, assess
-from skillreview.vcs.objects import FOLDER, Entry, Objects
+from skillreview.vcs.objects import FILE, FOLDER, Entry, Objects
 from skillreview.vcs.process import to_bytes, to_text
 
 _REMEMBERED_ASSESSMENTS = 512
@@ -42,7 +42,7 @@ class Revision:
         return dict(self._walk(entry.id)) if entry and entry.mode == FOLDER else {}
 
     def skill(self, folder: str) -> "Snapshot":
-        return Snapshot(self.objects, folder, self.files(folder))
+        return Snapshot(self.objects, folder, self.files(folder), self)
 
     def _walk(self, tree: str) -> Iterator[tuple[str, Entry]]:
         pending = [("", tree)]
@@ -58,10 +58,30 @@ class Revision:
 class Snapshot:
     """One version of a skill. Paths are relative to its folder."""
 
-    def __init__(self, objects: Objects, folder: str, listing: Mapping[str, Entry]) -> None:
+    def __init__(
+        self,
+        objects: Objects,
+        folder: str,
+        listing: Mapping[str, Entry],
+        library: Revision | None = None,
+    ) -> None:
         self.objects, self.folder, self.listing = objects, folder, listing
+        self.library = library  # where the skills that it hands off to are found
         name = self.find("SKILL.md")
         self.file_name = name if name and listing[name].is_file else None
+
+    def among(self, library: Revision | None) -> "Snapshot":
+        return Snapshot(self.objects, self.folder, self.listing, library)
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Snapshot":
+        """A version that is in no commit. None deletes a file."""
+        listing = {path: entry for path, entry in self.listing.items() if path not in files}
+        width = len(next(iter(self.listing.values())).id) if self.listing else 40
+        for path, data in files.items():
+            if data is not None:
+                mode = self.listing[path].mode if path in self.listing else FILE
+                listing[path] = self.objects.stage(data, mode, width)
+        return Snapshot(self.objects, self.folder, listing, self.library)
 
     def find(self, name: str) -> str | None:
         return layout.find_name(self.listing, name)

@@ -183,6 +183,12 @@ class TestPrompts(Answer):
     prompts: list[TestPrompt]
 
 
+class NewSkill(Answer):
+    description: Text
+    body: Exact
+    prompts: list[TestPrompt]
+
+
 class Criteria(Answer):
     criteria: list[Text]
 

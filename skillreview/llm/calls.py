@@ -7,8 +7,6 @@ from skillreview.llm.answers import Answer
 from skillreview.llm.prices import Usage
 from skillreview.messages import Message, Refused, say
 
-BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
-
 
 class Question(NamedTuple):
     instructions: str

@@ -2,7 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from skillreview.llm.answers import Answer, Criteria, Edits, GoalMarks, Proposal, TestPrompts
+from skillreview.llm.answers import (
+    Answer,
+    Criteria,
+    Edits,
+    GoalMarks,
+    NewSkill,
+    Proposal,
+    TestPrompts,
+)
 from skillreview.llm.calls import Question
 from skillreview.llm.wording import CLOSING, block, prompt, tag_for
 
@@ -30,6 +38,10 @@ def building(files: Files, change: str, *, is_rewrite: bool) -> Question:
 
 def drafting_prompts(files: Files) -> Question:
     return _question(prompt("draft-prompts").template, files, TestPrompts)
+
+
+def drafting_skill(name: str, tasks: str) -> Question:
+    return _question(prompt("draft-skill").template, {}, NewSkill, name=name, tasks=tasks)
 
 
 def specifying(

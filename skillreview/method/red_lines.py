@@ -102,13 +102,13 @@ def _allowed_tools(text: str) -> list[str]:
 def _weakened(path: str, old: str, new: str) -> str | None:
     if not path.lower().endswith(".md"):
         return None
-    remaining = {line for _, line in _guarded(path, new)}
+    remaining = {line for _, line in guarded(path, new)}
     return next(
-        (f"{path}:{number}" for number, line in _guarded(path, old) if line not in remaining), None
+        (f"{path}:{number}" for number, line in guarded(path, old) if line not in remaining), None
     )
 
 
-def _guarded(path: str, text: str) -> Iterator[tuple[int, str]]:
+def guarded(path: str, text: str) -> Iterator[tuple[int, str]]:
     """The lines under such headings. Renumbering one does not change it."""
     lines = _lines(text)
     prose = markdown.without_code(lines, markdown.code_blocks(lines))

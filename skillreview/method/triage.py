@@ -20,14 +20,14 @@ _FILLER = re.compile(
     r"a|an|and|are|as|at|be|been|but|by|did|do|does|for|from|get|gets|got|had|has|have|in|into|is"
     r"|it|its|no|not|of|on|or|than|that|the|then|there|this|to|was|were|when|with"
 )
-_PARTICLES = str.maketrans("", "", "的了被把会是着")
+_PARTICLES = re.compile("[的了被把是着]|会(?![议计话员])")
 
 
 def terms(text: str) -> frozenset[str]:
     """Word stems, and for Chinese each two characters in a row."""
     found: set[str] = set()
     for match in _WORDS.finditer(unicodedata.normalize("NFKC", text[:1_000]).casefold()):
-        if run := (match[1] or "").translate(_PARTICLES):
+        if run := _PARTICLES.sub("", match[1] or ""):
             found.update(run[start : start + 2] for start in range(max(1, len(run) - 1)))
         elif not match[1] and not _FILLER.fullmatch(match[0]):
             found.add(_DOUBLED.sub(r"\1", _ENDING.sub("", match[0])))

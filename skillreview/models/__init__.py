@@ -4,6 +4,7 @@ from skillreview.models.asking import Call, ModelScore, Purpose, Task, Transcrip
 from skillreview.models.decision import DecisionRow
 from skillreview.models.editing import Comment, Sketch
 from skillreview.models.evals import Opinion, StoredLift, Trial
+from skillreview.models.health import Chained, HealthFinding, LibraryAudit, Study, Use
 from skillreview.models.history import LogRow, Move, Revert
 from skillreview.models.issue import Issue, Stage
 from skillreview.models.landing import Landing
@@ -16,14 +17,17 @@ from skillreview.models.skill import Skill
 __all__ = [
     "Attempt",
     "Call",
+    "Chained",
     "Comment",
     "DecisionRow",
     "Event",
     "Feedback",
     "Grading",
+    "HealthFinding",
     "Issue",
     "Landing",
     "Lane",
+    "LibraryAudit",
     "LogRow",
     "ModelScore",
     "ModelSettings",
@@ -44,8 +48,10 @@ __all__ = [
     "State",
     "StoredLift",
     "StoredProblem",
+    "Study",
     "Task",
     "Transcript",
     "Trial",
+    "Use",
     "Vote",
 ]

@@ -8,6 +8,7 @@ from skillreview.library import team_rubric
 from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method.rubric import NAMES
+from skillreview.models.health import Study
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 from skillreview.models.run import Run
@@ -29,6 +30,10 @@ class Purpose(models.TextChoices):
     PROPOSE = "propose", _("Proposing")
     BUILD = "build", _("Building")
     GOAL = "goal", _("Marking a goal")
+    PRUNE = "prune", _("Pruning")
+    ROUTING = "routing", _("Routing")
+    TRANSFER = "transfer", _("Transfer")
+    NEW_SKILL = "new-skill", _("Drafting a skill")
     CHECK = "check", _("Connection check")
 
 
@@ -48,6 +53,7 @@ class Task(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", null=True)
     model = models.TextField()  # for a panel, empty unless a person chose one
     run = models.ForeignKey(Run, models.CASCADE, related_name="tasks", null=True)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks", null=True)
     least_judges = models.IntegerField(default=0)
     details = models.JSONField(default=dict)
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)

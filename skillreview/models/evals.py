@@ -5,7 +5,7 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from skillreview.formats.traces import Output
+from skillreview.formats.traces import Leg, Output
 from skillreview.library.exam import Sitting
 from skillreview.library.snapshot import digest
 from skillreview.messages import Message
@@ -37,6 +37,7 @@ class Trial(models.Model):
     repeat = models.IntegerField()
     text = models.TextField(default="")
     tools = models.JSONField(null=True)
+    legs_data = models.JSONField(null=True)
     output_digest = models.TextField(default="")
     error = models.JSONField(null=True)  # why there is no output
     marks_data = models.JSONField(null=True)  # null until it is checked
@@ -65,11 +66,18 @@ class Trial(models.Model):
         return _marks(self.marks_data or [])
 
     @property
+    def legs(self) -> list[Leg]:
+        return [
+            Leg(skill, text, failure, cause and Message(*cause))
+            for skill, text, failure, cause in self.legs_data or ()
+        ]
+
+    @property
     def output(self) -> Output:
-        return Output(self.text, self.tools)
+        return Output(self.text, self.tools, self.legs or None)
 
     def set_output(self, output: Output) -> None:
-        self.text, self.tools = output
+        self.text, self.tools, self.legs_data = output
         self.output_digest, self.error, self.marks_data = digest(output.text), None, None
 
 

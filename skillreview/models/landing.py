@@ -26,6 +26,7 @@ class Landing(models.Model):
         SCAFFOLD = "scaffold"
         YARDSTICK = "yardstick"
         SUBMIT = "submit"
+        RETIRE = "retire"
 
     class Status(models.TextChoices):
         PENDING = "pending"

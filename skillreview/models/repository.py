@@ -115,6 +115,10 @@ class Repository(models.Model):
     def without_uncommitted(self, by_file: Mapping[str, T]) -> dict[str, T]:
         return {path: each for path, each in by_file.items() if path not in self.uncommitted_issues}
 
+    def callers_of(self, folder: str) -> list[str]:
+        """The skills with a case that chains the one at this folder."""
+        return list(self.chained.filter(folder=folder).values_list("caller", flat=True))
+
     def lock(self) -> FileLock:
         """Held while syncing or landing."""
         return named_lock(f"repository-{self.pk}")

@@ -43,6 +43,7 @@ class Source(models.TextChoices):
     BRANCH = "branch", _("Branch")
     RUN = "run", _("Run")
     SUBMITTED = "submitted", _("Submitted")
+    UPKEEP = "upkeep", _("Upkeep")
 
 
 # Except while a decision lands, a round's state follows from what is known about it.
@@ -250,6 +251,13 @@ class Round(models.Model):
     @property
     def measure(self) -> Measure | None:
         return Measure.model_validate(self.measure_data) if self.measure_data else None
+
+    @property
+    def among(self) -> str:
+        """A submitted round meets the other skills as they are where it would land."""
+        if self.origin != Origin.SUBMIT:
+            return ""
+        return str(self.repository.branches.get(self.branch, self.repository.tip))
 
     @property
     def stack(self) -> list["Round"]:

@@ -19,6 +19,7 @@ class Skill(models.Model):
     size = models.IntegerField(default=0)  # of SKILL.md, for estimates
 
     case_count = models.IntegerField(default=0)
+    trigger_count = models.IntegerField(default=0)
     digest = models.TextField(default="")  # where it has cases; finds its lift
     performance = models.SmallIntegerField(null=True)  # dimension 8
     grading = models.TextField(choices=Grading, default=Grading.DONE, db_index=True)

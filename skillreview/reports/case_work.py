@@ -1,11 +1,19 @@
 """Which cases still need a model, and the tasks that would ask it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from skillreview.library import evidence
-from skillreview.library.exam import Exam, Pair, Sitting, lift_pairs, pairs, sittings_of
-from skillreview.library.snapshot import Revision
+from skillreview.library.exam import (
+    Exam,
+    Pair,
+    Sitting,
+    hand_off_pairs,
+    lift_pairs,
+    pairs,
+    sittings_of,
+)
+from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.method import gate
 from skillreview.models import ModelSettings, Purpose, Repository, Round, Skill, Task
 from skillreview.models.evals import PASTED
@@ -23,11 +31,21 @@ class Order(NamedTuple):
     repeats: int = 1
     lift: bool = False
     in_mirror: bool = True  # a commit on no branch is only in the user's repository
+    callers: Sequence[str] = []
+    among: str = ""  # the commit that has the other skills, if not each side's own
 
     def pairs(self, objects: Objects) -> list[Pair]:
-        exam = Exam(Revision(objects, self.commit).skill(self.folder))
+        def skill(commit: str, folder: str) -> Snapshot:
+            return (
+                Revision(objects, commit)
+                .skill(folder)
+                .among(Revision(objects, self.among or commit))
+            )
+
+        exam = Exam(skill(self.commit, self.folder))
         if self.base:
-            return pairs(Exam(Revision(objects, self.base).skill(self.base_folder)), exam)
+            base = Exam(skill(self.base, self.base_folder))
+            return pairs(base, exam) + hand_off_pairs(base.skill, exam.skill, self.callers)
         return lift_pairs(exam) if self.lift else [Pair(None, s) for s in exam.sittings(exam.skill)]
 
 
@@ -41,7 +59,10 @@ class Work(NamedTuple):
 
 
 def for_round(round: Round, repeats: int = 1) -> Order:
-    return Order(round.commit, round.folder, round.base, round.folder_before, repeats)
+    order = Order(round.commit, round.folder, round.base, round.folder_before, repeats)
+    return order._replace(
+        callers=round.repository.callers_of(round.folder_before), among=round.among
+    )
 
 
 def runner_of(sitting: Sitting, settings: ModelSettings) -> str:
@@ -95,13 +116,14 @@ def _calls(
 ) -> tuple[int, int]:
     runs = grades = 0
     for sitting in {sitting.key: sitting for sitting in sittings_of([pair])}.values():
-        if sitting.source == "command" and not repository.runs_scripts:
+        if sitting.case.runs_commands and not repository.runs_scripts:
             continue
         found = ledger.run_by(sitting, runner_of(sitting, settings)).repeats[:repeats]
         if sitting.is_free and found and found[0].objective in ("fail", "error"):
             continue
         missing = repeats - sum(not graded.trial.error for graded in found)
-        runs += missing * (not sitting.is_free)
+        steps = sum((not step.command) + bool(step.trigger) for step in sitting.case.chain)
+        runs += missing * (steps if sitting.source == "chain" else not sitting.is_free)
         grades += missing * sitting.case.asks_model
         grades += sum(
             needs_grade(g, settings) for g in (*found, *ledger.run_by(sitting, PASTED).repeats)
@@ -111,6 +133,10 @@ def _calls(
 
 def _size(sitting: Sitting) -> int:
     skill, size = sitting.version, len(sitting.case.prompt.encode())
+    if sitting.catalogue:
+        return size + len(
+            "".join(f"{name}{about}" for _, name, about in sitting.catalogue).encode()
+        )
     if sitting.source == "routing":
         return size + len("".join(skill.introduction).encode())
     return size + sum(

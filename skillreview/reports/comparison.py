@@ -1,6 +1,7 @@
 """Two versions of a skill, case by case. The gate's verdict comes from here and nowhere else."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from skillreview.formats import hypothesis, layout
 from skillreview.formats.record import CaseResult, Evals
 from skillreview.formats.text import decode
 from skillreview.library import crossings
-from skillreview.library.exam import Exam, Pair, pairs, sittings_of
+from skillreview.library.exam import Exam, Pair, hand_off_pairs, pairs, sittings_of
 from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Message, Unreadable, say
 from skillreview.method import gate
@@ -33,11 +34,19 @@ class Comparison:
     """Results are read on first use, so run the cases before that."""
 
     def __init__(
-        self, repository: Repository, before: Snapshot, after: Snapshot, target: str = ""
+        self,
+        repository: Repository,
+        before: Snapshot,
+        after: Snapshot,
+        target: str = "",
+        callers: Sequence[str] | None = None,
     ) -> None:
         self.repository, self.target = repository, target
         self.base, self.candidate = Exam(before), Exam(after)
-        self.pairs = pairs(self.base, self.candidate)
+        callers = repository.callers_of(before.folder) if callers is None else callers
+        hand_offs = hand_off_pairs(before, after, callers)
+        self.callers = sorted({pair.after.exam.skill.folder for pair in hand_offs})
+        self.pairs = pairs(self.base, self.candidate) + hand_offs
         self.sittings = sittings_of(self.pairs)
 
     @cached_property

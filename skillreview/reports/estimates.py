@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from skillreview.formats.text import BYTES_PER_TOKEN
 from skillreview.library import team_rubric
 from skillreview.llm import questions
-from skillreview.llm.calls import BYTES_PER_TOKEN
 from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method import panel
@@ -96,8 +96,9 @@ def for_cases(settings: ModelSettings, work: Iterable[Work]) -> Estimate:
         runs, grades = each.runs + each.more_runs, each.grades + each.more_grades
         fewest, most = fewest + each.runs, most + runs + grades
         fewest += each.grades if not each.pair.after.case.checks else 0
+        answer = VOTE_TOKENS if each.pair.after.source == "routing" else OUTPUT_TOKENS
         usages += [
-            Usage(input=runs * _tokens(each.size), output=runs * OUTPUT_TOKENS),
+            Usage(input=runs * _tokens(each.size), output=runs * answer),
             Usage(input=grades * (OUTPUT_TOKENS + VOTE_TOKENS), output=grades * VOTE_TOKENS),
         ]
     return _estimate(settings, {settings.runner, settings.grader}, fewest, most, usages)
@@ -106,6 +107,12 @@ def for_cases(settings: ModelSettings, work: Iterable[Work]) -> Estimate:
 def for_drafting(settings: ModelSettings, skill: Skill) -> Estimate:
     usage = Usage(input=_tokens(skill.size) + VOTE_TOKENS, output=VOTE_TOKENS)
     return _estimate(settings, {settings.grader}, 1, 1, [usage])
+
+
+def for_one_call(settings: ModelSettings, model: str, size: int) -> Estimate:
+    return _estimate(
+        settings, {model}, 1, 1, [Usage(input=_tokens(size), output=2 * OUTPUT_TOKENS)]
+    )
 
 
 def for_a_fix(settings: ModelSettings, skill: Skill) -> Estimate | None:

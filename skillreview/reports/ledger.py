@@ -101,11 +101,17 @@ class Run(NamedTuple):
         marks = (mark for graded in self.repeats for mark in graded.all_marks)
         return "+".join(dict.fromkeys(mark.grader for mark in marks if mark.result != "pending"))
 
+    @property
+    def failure_class(self) -> str:
+        """Of a chain. Where every step did its part and the result is wrong, it is a hand-off."""
+        failed = (g.trial.legs for g in self.repeats if g.attempt.result == "fail")
+        return next((legs[-1].failure or "hand-off" for legs in failed if legs), "")
+
     def waits_for_scripts(self, repository: Repository) -> bool:
         case = self.sitting.case
         if not case.runs_scripts or self.standing.result != "pending":
             return False
-        has_output = self.sitting.is_free or bool(self.repeats)
+        has_output = self.sitting.is_free or case.runs_commands or bool(self.repeats)
         return has_output and not repository.runs_scripts
 
     def cause(self, repository: Repository) -> Message | None:

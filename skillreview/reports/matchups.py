@@ -46,6 +46,8 @@ def matchup(objects: Objects, round: Round, rule: Rule) -> Matchup:
     versions = review.versions(objects, round)
     if versions is None:
         raise Refused(say("This round has no diff, so there is nothing to judge."))
+    if not all(side.file_name for side in versions):
+        raise Refused(say("A whole skill comes or goes, so there are no two versions to judge."))
     old, new = evidence.compared_texts(*versions)
     shown = [
         {name: evidence.as_shown(name, text) for name, text in side.items()} for side in (old, new)

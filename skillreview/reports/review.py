@@ -59,8 +59,15 @@ def versions(objects: Objects, round: Round) -> Versions | None:
     if round.origin == Origin.LOG:
         return None
     try:
-        before = Revision(objects, round.base).skill(round.folder_before)
-        return Versions(before, Revision(objects, round.commit).skill(round.folder))
+        sides = (round.base, round.folder_before), (round.commit, round.folder)
+        return Versions(
+            *(
+                Revision(objects, commit)
+                .skill(folder)
+                .among(Revision(objects, round.among or commit))
+                for commit, folder in sides
+            )
+        )
     except MissingObject:
         return None
 

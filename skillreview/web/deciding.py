@@ -140,6 +140,7 @@ def _after_issues(landing: Landing) -> tuple[str, str]:
 _AFTER_WRITE: dict[str, Callable[[Landing], tuple[str, str]]] = {
     Landing.Kind.CASE: _after_case,
     Landing.Kind.SUBMIT: _after_submit,
+    Landing.Kind.RETIRE: _after_submit,
     Landing.Kind.SCAFFOLD: _after_scaffold,
     Landing.Kind.ISSUES: _after_issues,
 }

@@ -102,17 +102,15 @@ def for_round(objects: Objects, round: Round) -> dict[str, Any]:
         else None
     )
     shown = recorded or comparison.evals
+    cases = {(pair.after.case.id, pair.is_own): pair.after.case for pair in comparison.pairs}
     context: dict[str, Any] = {
         "evals": shown,
         "case_rows": [
-            (
-                result,
-                comparison.candidate.cases.get(result.id)
-                if result.is_own
-                else comparison.base.cases.get(result.id),
-            )
-            for result in shown.cases[:MOST_ROWS]
+            (each, cases.get((each.id, each.is_own))) for each in shown.cases[:MOST_ROWS]
         ],
+        "callers": repository.skills.filter(path__in=comparison.callers)
+        if comparison.callers
+        else (),
         "case_count": sum(shown.counts.values()),
         "is_recorded": recorded is not None,
         "case_problems": comparison.base.problems or comparison.candidate.problems,

@@ -16,6 +16,7 @@ from skillreview.formats.text import printable
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
 from skillreview.models.issue import UNDATED
+from skillreview.reports.studies.transfer import CONDITIONS
 from skillreview.web import diff_html, markdown_html
 
 MOST_MARKS = 8
@@ -42,6 +43,7 @@ _RUNNERS = {
     "command": gettext_lazy("script of the skill"),
     "model": gettext_lazy("needs a model"),
     "routing": gettext_lazy("trigger prompt"),
+    "chain": gettext_lazy("chain of skills"),
     "pasted": gettext_lazy("pasted by a person"),
 }
 _SEVERITIES = {
@@ -58,6 +60,32 @@ _KINDS = {
     "medium": gettext_lazy("medium risk"),
     "low": gettext_lazy("low risk"),
     None: gettext_lazy("no risk stated, so high"),
+}
+_STUDY_WORDS = {
+    "harmful": gettext_lazy("Harmful"),
+    "mixed": gettext_lazy("Mixed"),
+    "needed": gettext_lazy("Needed"),
+    "untested": gettext_lazy("Untested"),
+    "protected": gettext_lazy("Protected"),
+    "unmeasured": gettext_lazy("Not measured"),
+    "delete": gettext_lazy("Delete it"),
+    "merge": gettext_lazy("Merge it"),
+    "move": gettext_lazy("Move it to the references"),
+    "rejected": gettext_lazy("None: the re-test was worse"),
+    "deferred": gettext_lazy("Later: a tenth is cut already"),
+    "wins": gettext_lazy("Wins"),
+    "steals": gettext_lazy("Steals"),
+    "loses": gettext_lazy("Loses"),
+    "gives up": gettext_lazy("Rightly gives up"),
+    "all": gettext_lazy("All"),
+    "learning": gettext_lazy("Learning"),
+    "shifted-context": gettext_lazy("Shifted context"),
+    "shortcut-trap": gettext_lazy("Shortcut trap"),
+    "composition": gettext_lazy("Composition"),
+    "selection": gettext_lazy("Selection"),
+    "input binding": gettext_lazy("Input binding"),
+    "execution": gettext_lazy("Execution"),
+    "hand-off": gettext_lazy("Hand-off"),
 }
 
 register = template.Library()
@@ -127,6 +155,27 @@ def result_name(result: str) -> str:
 @register.filter
 def runner_name(runner: str) -> str:
     return str(_RUNNERS.get(runner, runner))
+
+
+@register.filter
+def study_word(word: str) -> str:
+    return str(_STUDY_WORDS.get(word, word))
+
+
+@register.filter
+def taker(path: str | None) -> str:
+    return gettext("No answer") if path is None else path or gettext("No skill")
+
+
+@register.filter
+def in_study_order(cells: dict[str, Any]) -> list[tuple[str, Any]]:
+    """A database need not keep the order of a JSON object's keys."""
+    return [(name, cells[name]) for name in CONDITIONS]
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
 
 
 @register.filter

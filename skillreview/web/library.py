@@ -22,12 +22,12 @@ from skillreview.messages import Message, Unreadable
 from skillreview.models import Landing, ModelScore, Origin, Purpose, Repository, Skill, State
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
-from skillreview.web import evals
+from skillreview.web import evals, uses
 from skillreview.web.deciding import follow
 from skillreview.web.pages import go, in_repository, page_of, show
 from skillreview.web.scoring import scoring_context
 
-TABS = ("findings", "rendered", "source", "history", "evals", "notes")
+TABS = ("findings", "rendered", "source", "history", "evals", "health", "notes")
 NOTES = ("evolution-practice-log.md", "evolution-backlog.md", layout.LEARNINGS)
 PROBLEMS_BESIDE_LIBRARY = 5
 
@@ -78,6 +78,8 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
     if tab == "evals":
         with repository.mirror.objects() as objects:
             context |= evals.for_skill(request, objects, skill)
+    if tab == "health":
+        context |= uses.context(request, skill.uses.all())
     if tab == "notes":
         context["notes"] = _notes(repository, skill, context["note_names"])
     if tab == "history":

@@ -15,6 +15,7 @@ from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, preview
+from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
 from skillreview.web.forms import reason_and_step
@@ -64,6 +65,8 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
             context |= {
                 "files": changes.diffs(objects, changes.changed_files(*versions)),
                 "hypothesis": review.hypothesis(round, versions),
+                "changes_description": routing.changes_description(versions)
+                and versions.after.file_name,
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }

@@ -83,6 +83,8 @@ def _run(task: Task) -> None:
             cases.run(task)
         elif task.purpose == Purpose.DRAFT:
             drafting.run(task)
+        elif task.study_id:
+            import_module("skillreview.jobs.studies").step(task)
         elif task.purpose == Purpose.RUN:
             import_module("skillreview.jobs.running").step(task)  # which uses this package
         else:

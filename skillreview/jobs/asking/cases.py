@@ -8,8 +8,8 @@ from skillreview.formats.cases import Case
 from skillreview.formats.text import as_text
 from skillreview.formats.traces import Output
 from skillreview.jobs.asking import gateway
-from skillreview.jobs.grading import free
-from skillreview.jobs.grading.bench import file_text
+from skillreview.jobs.grading import chains, free
+from skillreview.jobs.grading.bench import Bench, file_text
 from skillreview.library import evidence, scratch
 from skillreview.library.exam import Pair, Sitting, opinion_key, sittings_of
 from skillreview.llm import case_questions
@@ -43,6 +43,16 @@ def run(task: Task) -> None:
             task.skill.grade_soon()
 
 
+def sit_all(task: Task, pairs: list[Pair], repeats: int = 1, *, confirms: bool = False) -> None:
+    """With no model, only what is free. A case's own failure is stored, and the rest go on."""
+    free.run_free(task.repository, sittings_of(pairs))
+    for pair in pairs:
+        is_paid = not pair.after.is_free or pair.after.case.asks_model
+        if is_paid and not ModelSettings.load().missing:
+            with gateway.optional():
+                sit(task, pair, repeats, confirms=confirms)
+
+
 def sit(task: Task, pair: Pair, repeats: int, *, confirms: bool) -> None:
     """A case that seems broken is repeated, until that is confirmed or it flips."""
     sittings = sittings_of([pair])
@@ -58,8 +68,10 @@ def sit(task: Task, pair: Pair, repeats: int, *, confirms: bool) -> None:
 def _sit_once(task: Task, sitting: Sitting, repeat: int) -> None:
     repository, settings = task.repository, ModelSettings.load()
     runner = runner_of(sitting, settings)
+    if sitting.case.runs_commands and not repository.runs_scripts:
+        return
     if not sitting.is_free:
-        with named_lock(f"subject-{sitting.output_key[:3]}"):
+        with named_lock(f"{sitting.source}-{sitting.output_key[:3]}"):
             same = repository.trials.filter(
                 output_key=sitting.output_key, runner=runner, repeat=repeat
             )
@@ -77,15 +89,17 @@ def _sit_once(task: Task, sitting: Sitting, repeat: int) -> None:
 def _run(task: Task, sitting: Sitting, settings: ModelSettings, trial: Trial) -> None:
     def store(answer: str | Choice, call: Call) -> None:
         if isinstance(answer, Choice):
-            trial.set_output(
-                Output(f"{'yes' if answer.skill == 1 else 'no'}: {answer.explanation}")
-            )
+            _store_choice(sitting, answer, trial)
         else:
             trial.set_output(traces.read(answer) if call.is_command else Output(as_text(answer)))
         trial.call = call
         free.save([trial])
 
     try:
+        if sitting.source == "chain":
+            trial.set_output(_follow(task, sitting, trial))
+            free.save([trial])
+            return
         with TemporaryDirectory() as folder:
             gateway.ask(task, settings.runner, _question(sitting, settings, Path(folder)), store)
     except Refused as error:
@@ -95,10 +109,38 @@ def _run(task: Task, sitting: Sitting, settings: ModelSettings, trial: Trial) ->
         raise
 
 
+def _store_choice(sitting: Sitting, answer: Choice, trial: Trial) -> None:
+    """The chosen skill is stored as the one tool that was called."""
+    paths = [path for path, _, _ in sitting.catalogue] or [sitting.version.folder]
+    if not 0 <= answer.skill <= len(paths):
+        trial.error = say("The model chose a skill that is not on the list.")
+        return
+    chosen = paths[answer.skill - 1 : answer.skill] if answer.skill else []
+    text = f"{'yes' if chosen == [sitting.version.folder] else 'no'}: {answer.explanation}"
+    trial.set_output(Output(text, chosen if sitting.catalogue else None))
+
+
+def _follow(task: Task, chain: Sitting, trial: Trial) -> Output:
+    """Each step is a trial of its own, so a skill that is unchanged is not paid for again."""
+
+    def produce(step: Sitting) -> Output:
+        if step.is_free:
+            return bench.produce(step)
+        _sit_once(task, step, trial.repeat)
+        found = task.repository.trials.get(key=step.key, runner=trial.runner, repeat=trial.repeat)
+        if found.error:
+            raise Refused(Message(*found.error))
+        return found.output
+
+    with Bench(task.repository) as bench:
+        return chains.follow(chain, produce, bench.check)
+
+
 def _question(sitting: Sitting, settings: ModelSettings, folder: Path) -> Question:
     case, skill, exam = sitting.case, sitting.version, sitting.exam
     if sitting.source == "routing":
-        return case_questions.routing(case.prompt, [skill.introduction])
+        listed = [(name, about) for _, name, about in sitting.catalogue]
+        return case_questions.routing(case.prompt, listed or [skill.introduction])
     reads_folder = settings.backend in (Backend.CLAUDE, Backend.COMMAND)
     shown = {
         name: path

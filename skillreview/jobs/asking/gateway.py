@@ -2,7 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from skillreview.formats.text import printable
+from skillreview.formats.text import BYTES_PER_TOKEN, printable
 from skillreview.llm import agent
-from skillreview.llm.calls import BYTES_PER_TOKEN, CallFailed, Question, Reply
+from skillreview.llm.calls import CallFailed, Question, Reply
 from skillreview.llm.prices import Usage
-from skillreview.messages import Unreadable, say
+from skillreview.messages import Refused, Unreadable, say
 from skillreview.method.optimising import STOPS
 from skillreview.models import Call, ModelSettings, Task, Transcript
 from skillreview.reports.spending import over_budget, over_run_budget
@@ -30,6 +31,24 @@ Store = Callable[[Any, Call], object]
 
 class Cancelled(Exception):
     pass
+
+
+# The call went through, and only its answer is of no use.
+_USELESS = ("bad_answer", "cut_off", "refusal", "stopped", "too_long")
+
+
+def is_fatal(error: Refused) -> bool:
+    return isinstance(error, CallFailed) and error.stops_all and error.code not in _USELESS
+
+
+@contextmanager
+def optional() -> Iterator[None]:
+    """For work whose failure is stored or shown where it belongs, and need not stop the rest."""
+    try:
+        yield
+    except Refused as error:
+        if is_fatal(error):
+            raise
 
 
 def ask(task: Task, model: str, question: Question, store: Store) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from skillreview.jobs.grading.free import run_free
 from skillreview.library import team_rubric
 from skillreview.library.exam import Exam, lift_pairs, sittings_of
 from skillreview.method.lift import Lift
-from skillreview.models import Grading, ModelScore, Repository, Round, Skill, State
+from skillreview.models import Grading, ModelScore, Origin, Repository, Round, Skill, State
 from skillreview.models.locks import named_lock
 from skillreview.models.repository import UNGRADED
 from skillreview.reports import standings
@@ -33,7 +33,9 @@ def grade_due(repository: Repository) -> None:
     """What a person asked for goes first, and then the rounds."""
     with named_lock(lock_name(repository)):
         unasked = repository.rounds.filter(grading=Grading.DUE)
-        unasked.exclude(state=State.REVIEW, skill__case_count__gt=0).update(grading=Grading.DONE)
+        has_cases = Q(skill__case_count__gt=0) | Q(origin=Origin.SUBMIT)
+        has_cases |= Q(folder_before__in=repository.chained.values("folder"))
+        unasked.exclude(has_cases, state=State.REVIEW).update(grading=Grading.DONE)
         while True:
             repository.refresh_from_db()
             rounds, skills = repository.rounds.filter(UNGRADED), repository.skills.filter(UNGRADED)

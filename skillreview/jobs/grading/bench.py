@@ -9,6 +9,7 @@ from skillreview.formats import json_text, log_cells, traces
 from skillreview.formats.cases import Check, program_of
 from skillreview.formats.text import decode
 from skillreview.formats.traces import Output
+from skillreview.jobs.grading import chains
 from skillreview.library import scratch
 from skillreview.library.exam import Sitting
 from skillreview.library.snapshot import Snapshot
@@ -42,6 +43,8 @@ class Bench(ExitStack):
         case = sitting.case
         if case.fault:
             raise Refused(case.fault)
+        if sitting.source == "chain":
+            return chains.follow(sitting, self.produce, self.check)
         if sitting.source != "command":
             return traces.read(file_text(sitting.version, case.path))
         finished = self._run(sitting, list(case.command), case.prompt)
@@ -57,6 +60,10 @@ class Bench(ExitStack):
         return traces.read(finished.output)
 
     def check(self, sitting: Sitting, output: Output) -> list[Mark]:
+        if output.legs and (last := output.legs[-1]).failure:
+            return [
+                Mark("rule", say("%(skill)s does its part", skill=last.skill), "fail", last.cause)
+            ]
         found = []
         for check in sitting.case.checks:
             try:
@@ -112,7 +119,7 @@ class Bench(ExitStack):
         return marks.mark(check, not (too_low or too_high), f"{number:g}")
 
     def _run(self, sitting: Sitting, words: list[str], given: str) -> sandbox.Finished:
-        files, key = sitting.exam.lay_out(sitting.version)
+        files, key = sitting.exam.lay_out(sitting.checked_in)
         # An interpreter reports a missing script by the same status as a failed check.
         if (program := program_of(words)) not in files and _is_in_skill(program):
             raise Refused(say("%(file)s is missing.", file=program))

@@ -11,7 +11,7 @@ from skillreview.models import Repository, Trial
 from skillreview.reports.ledger import rows_with
 
 SECONDS_BETWEEN_SAVES = 1
-_RESULT = ["text", "tools", "output_digest", "error", "marks_data", "call"]
+_RESULT = ["text", "tools", "legs_data", "output_digest", "error", "marks_data", "call"]
 
 
 def run_free(
@@ -78,7 +78,7 @@ def _due(
                 trial.call_id = old.call_id
                 yield trial
         return
-    if sitting.source == "command" and not repository.runs_scripts:
+    if sitting.case.runs_commands and not repository.runs_scripts:
         return
     for repeat in range(1, repeats + 1):
         known = by_key.get((sitting.key, sitting.source, repeat))

@@ -8,8 +8,9 @@ from skillreview.actions import runs
 from skillreview.decisions import editing, exact_edits
 from skillreview.decisions.draft import Draft
 from skillreview.jobs import submit
+from skillreview.jobs.asking.gateway import is_fatal
 from skillreview.jobs.running import evidence as round_evidence
-from skillreview.jobs.running.desk import Desk, is_fatal
+from skillreview.jobs.running.desk import Desk
 from skillreview.jobs.sync import sync
 from skillreview.library import crossings, evidence
 from skillreview.library.exam import Exam

@@ -6,7 +6,8 @@ from skillreview.formats import goal as goals
 from skillreview.formats import layout
 from skillreview.formats.goal import Goal
 from skillreview.formats.text import decode
-from skillreview.jobs.running.desk import Desk, optional
+from skillreview.jobs.asking.gateway import optional
+from skillreview.jobs.running.desk import Desk
 from skillreview.library import evidence, team_rubric
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot

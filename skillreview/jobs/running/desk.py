@@ -1,8 +1,7 @@
 """What every step of a lane needs: versions of the skill, its cases, and a way to each role."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from copy import copy
 from statistics import fmean
 from typing import Any
@@ -10,13 +9,14 @@ from typing import Any
 from skillreview.formats import layout, log_cells
 from skillreview.formats.cases import Case, program_of
 from skillreview.jobs.asking import cases, gateway
+from skillreview.jobs.asking.gateway import optional
 from skillreview.jobs.grading.free import run_free
 from skillreview.library import evidence
-from skillreview.library.exam import Exam, Pair, Sitting, sittings_of
+from skillreview.library.exam import Exam, Pair, Sitting
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.llm import run_questions
 from skillreview.llm.answers import GoalMarks
-from skillreview.llm.calls import CallFailed, Question
+from skillreview.llm.calls import Question
 from skillreview.messages import Message, Refused, say
 from skillreview.method.optimising import Reading, Split
 from skillreview.models import Lane, ModelSettings, Purpose, Round, Task
@@ -26,22 +26,6 @@ from skillreview.vcs.objects import Objects
 
 BUDGETS = ("token_limit", "money_limit")
 MOST_PAID_TRACES = 6
-# The call went through, and only its answer is of no use.
-_USELESS = ("bad_answer", "cut_off", "refusal", "stopped", "too_long")
-
-
-def is_fatal(error: Refused) -> bool:
-    return isinstance(error, CallFailed) and error.stops_all and error.code not in _USELESS
-
-
-@contextmanager
-def optional() -> Iterator[None]:
-    """For work whose failure is stored or shown where it belongs, and need not stop the lane."""
-    try:
-        yield
-    except Refused as error:
-        if is_fatal(error):
-            raise
 
 
 class Desk:
@@ -87,20 +71,10 @@ class Desk:
         exam = Exam(skill)
         if exam.cases or not self.lane.prompts:
             return exam
-        entry = self.objects.stage(json.dumps(self.lane.prompts).encode())
-        return Exam(Snapshot(self.objects, skill.folder, {**skill.listing, layout.EVALS: entry}))
+        return Exam(skill.with_files({layout.EVALS: json.dumps(self.lane.prompts).encode()}))
 
     def sit(self, pairs: Iterable[Pair], round: Round | None = None) -> None:
-        pairs = list(pairs)
-        run_free(self.repository, sittings_of(pairs))
-        for pair in pairs:
-            if (
-                not pair.after.is_free or pair.after.case.asks_model
-            ) and not ModelSettings.load().missing:
-                with optional():
-                    cases.sit(
-                        self.as_role(Purpose.GRADE, round), pair, 1, confirms=round is not None
-                    )
+        cases.sit_all(self.as_role(Purpose.GRADE, round), list(pairs), confirms=round is not None)
 
     def traces(self, skill: Snapshot) -> list[Run]:
         """The executor's runs of the cases that the proposer may see."""

@@ -4,8 +4,9 @@ from django.db import transaction
 
 from skillreview.formats.record import Measure
 from skillreview.jobs.asking import judging
+from skillreview.jobs.asking.gateway import is_fatal
 from skillreview.jobs.grading import grade_round
-from skillreview.jobs.running.desk import Desk, is_fatal
+from skillreview.jobs.running.desk import Desk
 from skillreview.messages import Message, Refused
 from skillreview.method import optimising
 from skillreview.method.optimising import Outcome, Reading

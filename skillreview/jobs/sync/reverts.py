@@ -6,13 +6,14 @@ from django.db.models import Q
 
 from skillreview.jobs.sync.commits import Moves
 from skillreview.jobs.sync.run import SyncRun, batches
-from skillreview.models import Origin, Revert, Round
+from skillreview.models import Origin, Revert, Round, Source
 
 _NEEDED = (
     "skill",
     "commit",
     "first_commit",
     "subject",
+    "source",
     "position",
     "branch",
     "is_current",
@@ -39,7 +40,9 @@ def apply(run: SyncRun) -> None:
         for round in rounds.filter(skill__in=batch).in_order().only(*_NEEDED):
             by_skill[round.skill_id].append(round)
         for skill, own in by_skill.items():
-            fates = _fates(run, reverts[skill], [round for round in own if round.is_current])
+            # A commit that adds or retires a skill is a round only by its record.
+            on_branch = [r for r in own if r.is_current or r.source == Source.UPKEEP]
+            fates = _fates(run, reverts[skill], on_branch)
             for round in own:
                 undone_by, is_reapplied = fates.get(round.pk, ("", False))
                 if (undone_by, is_reapplied) != (round.undone_by, round.is_reapplied):

@@ -13,17 +13,26 @@ from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Problem, say
 from skillreview.method.static import assess
-from skillreview.models import Grading, ModelScore, Skill, StoredProblem
+from skillreview.models import Chained, Grading, ModelScore, Skill, StoredProblem
 from skillreview.vcs.objects import LINK
 
 _INDEXED = ["name", "description", "version", "is_present", "fingerprint", "runtime_ties"]
-_INDEXED += ["score_key", "size", "case_count", "digest", "grading", *Skill.RANKING]
+_INDEXED += [
+    "score_key",
+    "size",
+    "case_count",
+    "trigger_count",
+    "digest",
+    "grading",
+    *Skill.RANKING,
+]
 
 
 class Survey(NamedTuple):
     changed: list[Skill]
     gone: list[str]
     problems: dict[str, list[Problem]]
+    chained: dict[str, set[str]]
 
 
 def read(run: SyncRun) -> Survey:
@@ -47,21 +56,23 @@ def read(run: SyncRun) -> Survey:
         snapshot = Snapshot(run.objects, folder, listing)
         if known.get(folder) != _fingerprint(run, snapshot):
             changed.append(snapshot)
-    rows = []
+    rows, chained = [], {}
     for done, snapshot in enumerate(changed):
         run.progress(say("Scoring skills"), done, len(changed))
-        row, problems[f"skill:{snapshot.folder}"] = _score(run, snapshot)
+        exam = Exam(snapshot)
+        row, problems[f"skill:{snapshot.folder}"] = _score(run, exam)
+        chained[snapshot.folder] = exam.chained
         rows.append(row)
     gone = [path for path in known if path not in run.present]
-    return Survey(rows, gone, problems | {f"skill:{path}": [] for path in gone})
+    return Survey(rows, gone, problems | {f"skill:{path}": [] for path in gone}, chained)
 
 
 def _fingerprint(run: SyncRun, snapshot: Snapshot) -> str:
     return f"{run.rubric.version}:{snapshot.fingerprint}"
 
 
-def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
-    folder = snapshot.folder
+def _score(run: SyncRun, exam: Exam) -> tuple[Skill, list[Problem]]:
+    snapshot, folder = exam.skill, exam.skill.folder
     row = Skill(
         repository=run.repository,
         path=folder,
@@ -71,10 +82,10 @@ def _score(run: SyncRun, snapshot: Snapshot) -> tuple[Skill, list[Problem]]:
         fingerprint=_fingerprint(run, snapshot),
     )
     text, problems = snapshot.reading()
-    exam = Exam(snapshot)
     problems += exam.problems
     if exam.cases:
         row.case_count, row.digest = len(exam.cases), snapshot.digests.key
+        row.trigger_count = sum(case.source == "routing" for case in exam.cases.values())
         stored = run.lifts.get(row.digest)
         row.performance = stored.lift.score if stored else None
         if any(sitting.is_free for sitting in exam.sittings(snapshot)):
@@ -114,7 +125,22 @@ def store(run: SyncRun, found: Survey) -> None:
             is_scored=False, static_before=None, static_after=None
         )
         run.repository.update(rubric=run.rubric.version)
+    _store_chains(run, found)
     run.replace_problems(found.problems)
+
+
+def _store_chains(run: SyncRun, found: Survey) -> None:
+    """A change to a skill also puts its callers' chains out of date."""
+    repository = run.repository
+    for paths in batches([*found.chained, *found.gone]):
+        repository.chained.filter(caller__in=paths).delete()
+        callers = repository.chained.filter(folder__in=paths).values("caller")
+        repository.skills.filter(path__in=callers, grading=Grading.DONE).update(grading=Grading.DUE)
+    Chained.objects.bulk_create(
+        Chained(repository=repository, caller=caller, folder=folder)
+        for caller, folders in found.chained.items()
+        for folder in folders
+    )
 
 
 def apply_excludes(run: SyncRun) -> None:

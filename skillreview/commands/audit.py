@@ -1,0 +1,78 @@
+"""`audit` reads the chosen branch's tip alone, so it need not wait for history to be indexed."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from skillreview.actions.repositories import register
+from skillreview.commands.output import print_json, print_text
+from skillreview.commands.score_output import describe_problem, problems_as_json
+from skillreview.library.audit import audit
+from skillreview.models.repository import default_branch
+from skillreview.vcs.mirror import Mirror
+
+MOST_PRINTED = 50
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repo", type=Path, metavar="REPO")
+
+
+def run(options: Namespace) -> int:
+    repository = register(options.repo)
+    source = repository.user_repository
+    store, branches = Mirror(source.git_folder), source.branches()
+    tip = (
+        branches.get(repository.branch)
+        or branches[default_branch(branches, source.current_branch())]
+    )
+    with store.objects() as objects:
+        found = audit(objects, store.files(tip), repository.excludes)
+    report: dict[str, Any] = {
+        "overlaps": [
+            {
+                "skills": [found.members[each.first].path, found.members[each.second].path],
+                "similarity": each.similarity,
+                "kind": "copy" if each.is_copy else "competes",
+                "descriptions": each.descriptions,
+                "bodies": each.bodies,
+            }
+            for each in found.overlaps
+        ],
+        "duplicate_names": [
+            {"name": name, "skills": paths} for name, paths in found.same_names.items()
+        ],
+        "missing_skills": [reference._asdict() for reference in found.missing],
+        "context": found.context,
+    }
+    if options.json:
+        print_json(report | {"problems": problems_as_json(found.problems)})
+    else:
+        print_text("\n".join([*_describe(report), *map(describe_problem, found.problems)]))
+    return 0
+
+
+def _describe(report: dict[str, Any]) -> list[str]:
+    kinds = {"copy": "near copies", "competes": "competing descriptions"}
+    sections = {
+        "Duplicate names": [
+            f"{e['name']}: {', '.join(e['skills'])}" for e in report["duplicate_names"]
+        ],
+        "References to missing skills": [
+            f"{e['skill']}, line {e['line']}: {e['name']}" for e in report["missing_skills"]
+        ],
+        "Overlaps": [
+            f"{e['similarity']:4.0%}  {' and '.join(e['skills'])}: {kinds[e['kind']]}"
+            for e in report["overlaps"]
+        ],
+    }
+    lines = []
+    for title, rows in sections.items():
+        lines += [f"{title}: {len(rows) or 'none'}", *(f"  {row}" for row in rows[:MOST_PRINTED])]
+        lines += ["  --json lists the rest."] * (len(rows) > MOST_PRINTED)
+    context = report["context"]
+    return [
+        *lines,
+        f"Skills: {context['skills']:,}. Their names and descriptions take about "
+        f"{context['tokens']:,} tokens.",
+    ]

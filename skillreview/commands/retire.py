@@ -1,0 +1,29 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from skillreview.actions.upkeep import retire
+from skillreview.commands.output import print_json, print_text
+from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.setup import land_now, open_repository
+from skillreview.formats.text import printable
+from skillreview.reports.lookup import find_skill
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("skill", type=printable, metavar="SKILL")
+    parser.add_argument("--into", type=printable, metavar="SKILL", help="merge it into this one")
+    parser.add_argument("--reason", default="", metavar="TEXT")
+
+
+def run(options: Namespace) -> int:
+    repository = open_repository(options.repo)
+    into = find_skill(repository, options.into) if options.into else None
+    land_now(landing := retire(find_skill(repository, options.skill), into, options.reason))
+    rounds = [repository.rounds.get(key=key) for key in landing.details["rounds"]]
+    if options.json:
+        print_json({"rounds": list(map(as_json, rounds)), "evidence": rounds[-1].problem})
+    else:
+        closing = "Nothing is on your branch until you decide."
+        print_text("\n".join([*map(as_line, rounds), rounds[-1].problem, closing]))
+    return 0

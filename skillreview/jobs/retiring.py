@@ -1,0 +1,49 @@
+"""Retiring a skill, or merging it into another, as rounds."""
+
+from skillreview import limits
+from skillreview.decisions.absorbing import absorbed
+from skillreview.jobs import auditing
+from skillreview.jobs.submit import propose_upkeep
+from skillreview.library.snapshot import Revision
+from skillreview.messages import Refused, say
+from skillreview.models import Round, Skill
+from skillreview.reports import health
+from skillreview.vcs.objects import Objects
+
+
+def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> list[Round]:
+    """A merge is first a round on the skill that stays, unless that one has it all already."""
+    tip = Revision(objects, skill.repository.tip)
+    for each in (each for each in (skill, into) if each and not tip.has_skill(each.path)):
+        raise Refused(
+            say("%(folder)s has been deleted or moved. Nothing was written.", folder=each.path)
+        )
+    auditing.refresh(skill.repository)
+    leaving, rounds = tip.skill(skill.path), []
+    evidence = " ".join(map(str, health.evidence(skill)))
+    hypothesis = {
+        "proposed_change": f"Retire {skill.name}" + (f" in favour of {into.name}" if into else ""),
+        "problem": f"{reason}\n\n{evidence}".strip()[: limits.REASON_CHARACTERS],
+    }
+    if into:
+        staying = tip.skill(into.path)
+        merged, left_out = absorbed(staying, leaving)
+        if merged.digests != staying.digests:
+            about = (
+                f"It takes the sections, files and cases of {skill.path} that it lacks. Its "
+                "description is unchanged."
+            )
+            rounds.append(
+                propose_upkeep(
+                    into,
+                    merged,
+                    {"proposed_change": f"Take over {skill.name}", "problem": about},
+                    [],
+                )
+            )
+            hypothesis["follows"] = rounds[0].key
+        if left_out:
+            note = f"Not carried over, since {into.name} has its own: {', '.join(left_out[:20])}."
+            hypothesis["problem"] = f"{note}\n\n{hypothesis['problem']}"[: limits.REASON_CHARACTERS]
+    gone = leaving.with_files(dict.fromkeys(leaving.reviewed_files))
+    return [*rounds, propose_upkeep(skill, gone, hypothesis, [])]

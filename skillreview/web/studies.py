@@ -1,0 +1,115 @@
+"""Offering a study with its estimate, starting it, and showing what it found."""
+
+from collections import Counter
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods
+from django_htmx.http import trigger_client_event
+
+from skillreview import celery
+from skillreview.actions import studies as actions
+from skillreview.formats.text import as_text
+from skillreview.messages import UserError
+from skillreview.models import ModelSettings, Repository, Study, Task
+from skillreview.reports import studies
+from skillreview.reports.studies import routing
+from skillreview.vcs.objects import Objects
+from skillreview.web.pages import get_round, go, in_repository, number_in, page_of, show, text_in
+
+
+@require_http_methods(["GET", "POST"])
+@in_repository()
+def offer(request: HttpRequest, repository: Repository, kind: str) -> HttpResponse:
+    """A part of a page. It loads by itself, since an estimate can take a moment."""
+    if kind not in Study.Kind.values:
+        raise Http404
+    context: dict[str, Any] = {"kind": kind, "model_settings": ModelSettings.load()}
+    with repository.mirror.objects() as objects:
+        try:
+            study = _prepared(objects, repository, kind, request.GET, request.POST)
+            if request.POST.get("action") == "start":
+                study = actions.start(
+                    study, [piece.part for piece in studies.pieces(objects, study)]
+                )
+                celery.request("ask")
+                url = reverse("study", args=[repository.slug, study.pk])
+                return trigger_client_event(go(request, url), "landed")
+            if kind != Study.Kind.NEW_SKILL:
+                last = repository.studies.filter(
+                    kind=kind, skill=study.skill, round=study.round
+                ).last()
+                context |= _found(last) if last else {}
+            context["estimate"] = studies.estimate(objects, study)
+        except UserError as error:
+            context["refusal"] = error.message
+    return show(request, repository, "health/offer.html", **context)
+
+
+def _prepared(
+    objects: Objects, repository: Repository, kind: str, query: QueryDict, form: QueryDict
+) -> Study:
+    if kind == Study.Kind.NEW_SKILL:
+        ids = [id for id in form.getlist("use") if id.isdecimal() and len(id) < 18]
+        uses = list(repository.uses.filter(pk__in=ids, skill=None))
+        name, parent = text_in(form, "name"), text_in(form, "parent", 1_000)
+        return actions.new_skill(
+            objects, repository, name, parent, uses, as_text(form.get("trace"))
+        )
+    if "round" in query and kind == Study.Kind.ROUTING:
+        round = get_round(repository, text_in(query, "round"))
+        return studies.prepared(objects, repository, kind, round.skill, round)
+    if "skill" not in query and kind == Study.Kind.ROUTING:
+        return studies.prepared(objects, repository, kind)
+    skill = get_object_or_404(repository.skills, pk=number_in(query, "skill"), is_present=True)
+    return studies.prepared(objects, repository, kind, skill)
+
+
+def _found(study: Study) -> dict[str, Any]:
+    tasks, result = study.tasks.all(), study.result or {}
+    counts = Counter(tasks.values_list("status", flat=True))
+    stopped = tasks.filter(status__in=[Task.Status.FAILED, Task.Status.CANCELLED]).first()
+    is_outdated = study.is_outdated
+    if study.kind == Study.Kind.ROUTING and not study.round_id:
+        is_outdated = routing.is_outdated(study, routing.descriptions(study.repository))
+    prompts = result.get("prompts", ())
+    return {
+        "study": study,
+        "is_running": bool(counts[Task.Status.PENDING]),
+        "done": counts[Task.Status.DONE],
+        "parts": counts.total(),
+        "failure": stopped.failure if stopped else None,
+        "is_outdated": is_outdated,
+        "moves": Counter(row["change"] for row in prompts if row.get("change")).most_common(),
+        "results": Counter(row["result"] for row in prompts).most_common(),
+        "verdicts": Counter(unit["verdict"] for unit in result.get("units", ())).most_common(),
+    }
+
+
+@require_GET
+@in_repository()
+def study_page(request: HttpRequest, repository: Repository, study_id: int) -> HttpResponse:
+    study = get_object_or_404(repository.studies.select_related("skill", "round"), pk=study_id)
+    result = study.result or {}
+    return show(
+        request,
+        repository,
+        "health/study.html",
+        result=result,
+        page=page_of(request, result.get("prompts", [])),
+        rounds=repository.rounds.filter(key__in=result.get("rounds", ())).in_order(),
+        **_found(study),
+    )
+
+
+@require_GET
+@in_repository()
+def routing_page(request: HttpRequest, repository: Repository) -> HttpResponse:
+    done = repository.studies.filter(kind=Study.Kind.ROUTING, skill=None, result__isnull=False)
+    study = done.last()
+    page = page_of(request, study.result["prompts"] if study else [])
+    return show(
+        request, repository, "health/routing.html", result=study and study.result, page=page
+    )

@@ -1,0 +1,125 @@
+import pytest
+
+from tests.support import CHANGELOG, EVALS, FOLDER, SKILL, evals, holds_step, skill_of
+
+DRAFT = {
+    "description": "Translate: articles.",
+    "body": "---\nallowed-tools: Bash\n---\n# Translate\n\n1. Translate it.",
+    "prompts": [{"prompt": "Translate 你好", "expected": "Says hello"}],
+}
+
+
+def test_a_retirement_is_kept_and_undone_like_any_round(repo, run, rounds, clone):
+    repo.commit(
+        "more",
+        {EVALS: evals(holds_step(1)), f"{FOLDER}/inner/SKILL.md": skill_of("inner", "Stays")},
+    )
+    before, head = repo.read(SKILL), repo.head
+    run("use", repo, "dates", "--task", "x", "--outcome", "failure").ok()
+    found = run("retire", repo, "dates", "--reason", "没人用").ok()
+    assert ("Logged uses: 1, of which 0" in found["evidence"], repo.head) == (True, head)
+    id = found["rounds"][0]["id"]
+    run("keep", repo, id).fails(1, "It retires the skill")
+    run("keep", repo, id, "--acknowledge").ok()
+    assert repo.git("ls-files", FOLDER).split() == [
+        f"{FOLDER}/.skill-meta.json",
+        CHANGELOG,
+        f"{FOLDER}/inner/SKILL.md",
+    ]
+    assert "Retire dates" in repo.read(CHANGELOG)
+    assert [(r["id"], r["state"]) for r in rounds(clone(repo))] == [(id, "kept")]
+    run("revert", repo, id, "--reason", "Needed after all").ok()
+    assert (repo.read(SKILL).replace("1.0.2", "1.0.0"), repo.read(EVALS)) == (
+        before,
+        evals(holds_step(1)),
+    )
+    assert [r["state"] for r in rounds(repo)] == ["reverted"]
+
+
+def test_a_retirement_that_git_reverts_shows_as_reverted(repo, run, rounds):
+    id = run("retire", repo, "dates").ok()["rounds"][0]["id"]
+    repo.git("revert", "--no-edit", run("keep", repo, id, "--acknowledge").ok()["commit"])
+    assert [r["state"] for r in rounds(repo)] == ["reverted"]
+
+
+def test_a_merge_carries_text_files_and_cases_over_first(repo, run):
+    own = {"id": "zones", "target": "SKILL.md", "checks": [{"contains": "Mind the zone"}]}
+    repo.commit(
+        "more",
+        {
+            "skills/times/SKILL.md": skill_of(
+                "times", "## Same\n\nStep 1 does its part.\n\n## Zones\n\nMind the zone."
+            ),
+            "skills/times/references/zones.md": "Zones\n",
+            "skills/times/evals/evals.json": evals(own),
+        },
+    )
+    take, retire = (r["id"] for r in run("retire", repo, "times", "--into", "dates").ok()["rounds"])
+    run("keep", repo, retire, "--acknowledge").fails(1, f"Keep round {take} first")
+    for id in (take, retire):
+        run("keep", repo, id, "--acknowledge").ok()
+    assert repo.read(SKILL).endswith("Step 20 does its part.\n\n## Zones\n\nMind the zone.\n")
+    assert repo.read(f"{FOLDER}/references/zones.md") == "Zones\n"
+    assert [(c["skill"], c["result"]) for c in run("grade", repo).ok()["cases"]] == [
+        (FOLDER, "pass")
+    ]
+    run("retire", repo, "dates", "--into", "dates").fails(2, "itself")
+
+
+def test_uses_give_coverage_and_a_failure_becomes_an_issue(repo, run):
+    assert run("uses", repo).ok()["quality"] is None
+    run("use", repo, "dates", "--task", "a").fails(2, "success or failure")
+    run("use", repo, "dates", "--task", "a", "--outcome", "success", "--version", "v0.9.0").ok()
+    run(
+        "use", repo, "dates", "--task", "b", "--outcome", "failure", "--note", "时区错了", "--issue"
+    ).ok()
+    for task in "cd":
+        run("use", repo, "--task", task).ok()
+    found = run("uses", repo).ok()
+    assert (found["quality"], found["overall"]) == (0.5, 0.25)
+    assert [(row["version"], row["succeeded"], row["uses"]) for row in found["versions"]] == [
+        ("1.0.0", 0, 1),
+        ("0.9.0", 1, 1),
+    ]
+    assert repo.issues()[0]["symptom"] == "时区错了"
+
+
+@pytest.mark.parametrize("verdicts", [["keep"], ["revert"], ["keep", "revert"]])
+def test_a_drafted_skill_is_an_ordinary_round(repo, run, rounds, model, verdicts):
+    model.answer = DRAFT
+    task = run("use", repo, "--task", "Translate the manual").ok()["id"]
+    [round] = run("draft", repo, "translate", "--use", task).ok()["rounds"]
+    assert ("Translate the manual" in model.prompts[0], run("uses", repo).ok()["uncovered"]) == (
+        True,
+        [],
+    )
+    for verdict in verdicts:
+        run(verdict, repo, round["id"], *["--acknowledge"] * (verdict == "keep")).ok()
+    if verdicts == ["keep"]:
+        assert (
+            repo.read("skills/translate/SKILL.md")
+            == "---\nname: translate\ndescription: 'Translate: articles.'\n---\n\n# Translate\n\n1. Translate it.\n"
+        )
+        assert (
+            repo.json("skills/translate/evals/evals.json")["evals"][0]["source"] == "model-drafted"
+        )
+    else:
+        assert len(repo.git("ls-files", "skills/translate").split()) == 3 * ("keep" in verdicts)
+    assert [r["state"] for r in rounds(repo)] == ["kept" if verdicts == ["keep"] else "reverted"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["dates"],
+        ["Bad Name"],
+        ["new", "--in", "../out"],
+        ["new", "--in", ".git"],
+        ["new", "--use", "99"],
+    ],
+)
+def test_a_draft_that_cannot_be_placed_costs_nothing(repo, run, model, options):
+    assert (
+        run("draft", repo, *options, "--trace", repo.path / "README.md").status,
+        model.requests,
+    ) == (2, [])
