@@ -10,7 +10,7 @@ from os import cpu_count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import board, evals, judging, scanning, serving, trends
+from benchmarks import board, evals, health, judging, scanning, serving, trends
 
 
 def main() -> None:
@@ -20,7 +20,9 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--agnix", metavar="PROGRAM", help="a peer to time beside scan")
     parser.add_argument("--skillsaw", metavar="PROGRAM", help="another; slow past 1,000 skills")
-    parser.add_argument("--only", choices=["scan", "server", "judges", "evals", "board", "trends"])
+    parser.add_argument(
+        "--only", choices=["scan", "server", "judges", "evals", "board", "trends", "health"]
+    )
     options = parser.parse_args()
     peers = {name: program for name in ("agnix", "skillsaw") if (program := getattr(options, name))}
     print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
@@ -38,6 +40,8 @@ def main() -> None:
                 board.measure(repository, Path(folder, "board-home"))
             if options.only == "trends":
                 trends.measure(repository, Path(folder))
+            if options.only == "health":
+                health.measure(repository, Path(folder, "health-home"))
             if options.only == "evals":
                 evals.measure(repository, Path(folder))
 

@@ -35,7 +35,9 @@ class Estimate(NamedTuple):
     @property
     def sentence(self) -> Message:
         calls = "–".join(map(str, sorted({self.fewest_calls, self.most_calls})))
-        if self.counts_calls or not self.most_calls:
+        if not self.most_calls:
+            return say("No model call is needed.")
+        if self.counts_calls:
             return say("Calls: %(calls)s.", calls=calls)
         tokens = f"{round(self.tokens, -2):,}"
         if self.dollars is None:

@@ -32,6 +32,12 @@ def _verdicts(round: Round) -> list[Verdict]:
     return ["revert"] if can_revert else []
 
 
+def _can_amend(round: Round, versions: review.Versions) -> bool:
+    waits = round.state == State.REVIEW and round.branch == round.repository.indexed_branch
+    can_be_redone = round.state == State.STALE and round.origin == Origin.SUBMIT
+    return (waits or can_be_redone) and all(side.file_name for side in versions)
+
+
 @require_GET
 @in_repository()
 def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
@@ -67,6 +73,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "hypothesis": review.hypothesis(round, versions),
                 "changes_description": routing.changes_description(versions)
                 and versions.after.file_name,
+                "can_amend": _can_amend(round, versions),
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }

@@ -29,6 +29,8 @@ def test_keep_one_round_and_revert_another_by_keyboard(demo):
     expect(page.get_by_label("Reason")).to_have_value("保密条款不能跳过 really, and j")
     assert repo.head == start
     page.keyboard.press("r")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Give every day in UTC")
+    page.keyboard.press("j")
     expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
     assert "禁止跳过" in repo.read("skills/contract-review/SKILL.md")
     assert "保密条款不能跳过" in repo.read("skills/contract-review/CHANGELOG.md")
@@ -86,10 +88,10 @@ def test_keep_together_then_dismiss_in_bulk(demo):
     assert repo.read("skills/release-notes/CHANGELOG.md").count("Both read well") == 2
     head = repo.head
     page.get_by_role("link", name="Inbox").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("5 rounds need you")
+    expect(page.get_by_role("heading", level=1)).to_have_text("6 rounds need you")
     for key in "jxjxd":
         page.keyboard.press(key)
-    expect(page.get_by_role("heading", level=1)).to_have_text("3 rounds need you")
+    expect(page.get_by_role("heading", level=1)).to_have_text("4 rounds need you")
     assert repo.head == head
 
 
@@ -148,7 +150,7 @@ def test_a_slow_double_click_does_not_reach_the_next_round(demo):
     page.clock.set_fixed_time("2027-01-01T00:00:00")
     open_round(page, "精简小额合同的审查")
     page.get_by_role("button", name="Dismiss").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Give every day in UTC")
     posts = []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.post_data))
     page.clock.set_fixed_time("2027-01-01T00:00:00.5")
@@ -164,7 +166,7 @@ def test_no_page_is_wider_than_a_phone(demo):
     page.set_viewport_size({"width": 390, "height": 800})
     root = page.url
     round = page.get_by_role("link", name="Name the groups").evaluate("link => link.pathname")
-    paths = ["", "library/", "settings/", "skills/1/", "skills/1/?tab=history", "skills/6/release/"]
+    paths = ["", "library/", "settings/", "skills/1/", "skills/1/?tab=history", "skills/8/release/"]
     for url in [
         *(root + path for path in paths),
         *(root.split("/r/")[0] + round + p for p in ("", "conflict/")),
