@@ -1,4 +1,9 @@
+import logging
+
 from celery import Celery
+from kombu.exceptions import OperationalError
+
+logger = logging.getLogger(__name__)
 
 
 def new_app() -> Celery:
@@ -11,5 +16,19 @@ app = new_app()
 
 
 def request(job: str, *ids: int) -> None:
-    """Each job has a queue of its own name, so that a click never waits behind other work."""
-    app.send_task(job, ids, queue=job)
+    """Each job has its own queue. The work is in a row, so a lost message only delays it."""
+    try:
+        with app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+            app.send_task(job, ids, queue=job, connection=broker, retry=False)
+    except OperationalError as error:
+        logger.warning("The broker did not take a message, so the job will start later: %s", error)
+
+
+def broker_answers() -> bool:
+    try:
+        with app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except OperationalError:
+        return False
+    return True

@@ -36,6 +36,13 @@ COMMANDS = {
     "retire": "Propose to retire a skill, or to merge it into another",
     "report": "Write the evolution report",
     "gate": "Fail when a high-risk case is broken, for CI",
+    "add": "Add a repository, by its folder or its URL",
+    "invite": "Print an invitation link",
+    "token": "Make an API token for an agent",
+    "worker": "Do jobs from a shared broker",
+    "doctor": "Check the installation",
+    "backup": "Save the database to a file",
+    "restore": "Load a backup into an empty database",
 }
 OTHER_NAMES = {"report": ["evolution_report"]}
 WITHOUT_DATABASE = {"scan", "gate"}

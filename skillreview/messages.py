@@ -4,18 +4,33 @@ A message keeps its template apart from its values, so that code without Django 
 database can store it, and a page can translate it later.
 """
 
-from typing import NamedTuple
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 
 class Message(NamedTuple):
     template: str
-    values: dict[str, str | int]
+    values: dict[str, Any]
 
     def __str__(self) -> str:
-        return self.template % self.values
+        return render(self)
 
 
-def say(template: str, /, **values: str | int) -> Message:
+def render(message: Sequence[Any], translate: Callable[[str], str] = str) -> str:
+    """A message, or one that was stored as JSON. A value may be a message too."""
+    template, values = message
+    return translate(template) % {
+        name: render(value, translate) if isinstance(value, list | tuple) else value
+        for name, value in values.items()
+    }
+
+
+def as_stored(message: Message) -> Any:
+    return json.loads(json.dumps(message))
+
+
+def say(template: str, /, **values: str | int | Message) -> Message:
     """Mark a literal template for translation. Write values as %(name)s, and a percent as %%."""
     return Message(template, values)
 

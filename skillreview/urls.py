@@ -1,6 +1,9 @@
+from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
+from django.views.i18n import set_language
 
 from skillreview.web import (
+    api,
     board,
     case_form,
     cases,
@@ -13,6 +16,7 @@ from skillreview.web import (
     issues,
     judging,
     library,
+    operations,
     preferences,
     repositories,
     review,
@@ -21,6 +25,7 @@ from skillreview.web import (
     scoring,
     sign_in,
     studies,
+    team,
     trends,
     usage,
     uses,
@@ -79,6 +84,10 @@ _in_repository = [
     path("settings/", repositories.settings, name="settings"),
     path("settings/open-branch/", repositories.open_branch, name="open-branch"),
     path("settings/remove/", repositories.remove, name="remove"),
+    path("settings/people/", team.members, name="people"),
+    path("settings/connections/", team.connections, name="connections"),
+    path("settings/audit-log/", team.audit_log, name="audit-log"),
+    path("settings/jobs/", operations.jobs, name="jobs"),
     path("settings/models/", preferences.models, name="model-settings"),
     path("settings/models/check/", preferences.check, name="check"),
     path("settings/rubric/", preferences.rubric, name="rubric-settings"),
@@ -97,8 +106,15 @@ _in_repository = [
 
 urlpatterns = [
     path("", repositories.home, name="home"),
-    path("sign-in/", sign_in.explain, name="sign-in"),
-    path("sign-in/<str:token>/", sign_in.use_link, name="use-link"),
+    path("sign-in/", sign_in.with_password, name="sign-in"),
+    path("sign-in/<int:user_id>/<str:token>/", sign_in.use_link, name="use-link"),
+    path("sign-out/", sign_in.sign_out, name="sign-out"),
+    path("join/<str:secret>/", sign_in.join, name="join"),
+    path("account/", sign_in.account, name="account"),
+    path("language/", login_not_required(set_language), name="set_language"),
+    path("health", operations.health),
+    path("hooks/<str:slug>", operations.hook, name="hook"),
+    path("api/v1/", api.urls),
     path("add/", repositories.add, name="add-repository"),
     path("r/<str:slug>/", include(_in_repository)),
 ]

@@ -185,6 +185,11 @@ function showOffline(isOffline) {
 document.addEventListener("htmx:sendError", () => showOffline(true));
 document.addEventListener("htmx:responseError", () => showOffline(true));
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status === 403 && detail.serverResponse.startsWith("<p")) {
+    const said = new DOMParser().parseFromString(detail.serverResponse, "text/html").body.textContent;
+    document.querySelector(".toasts").append(Object.assign(document.createElement("p"), { textContent: said }));
+    detail.isError = false;
+  }
   if (!detail.isError) showOffline(false);
   if (new URL(detail.xhr.responseURL).pathname === "/sign-in/") {
     detail.shouldSwap = false;

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from itertools import count
 
@@ -8,17 +9,37 @@ import pytest
 
 from skillreview import cli
 from skillreview.runners import sandbox
+from tests.environment import postgres
 from tests.model_server import ModelServer
-from tests.support import SKILL, Outcome, Repo, skill_text
+from tests.support import SKILL, Outcome, Repo, finish, skill_text, start
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An empty database to copy: a folder, or a URL. Migrating takes longer than most tests."""
+    folder, url = tmp_path_factory.mktemp("migrated"), postgres.create() if postgres else ""
+    finish(start("link", SKILLREVIEW_HOME=str(folder), DATABASE_URL=url)).ok()
+    return url or folder
+
+
 @pytest.fixture
-def home(tmp_path, settings, monkeypatch):
+def home(tmp_path, settings, monkeypatch, request):
+    """Processes that a test starts have a database of their own."""
     settings.DATA_FOLDER = tmp_path / "数据 folder"
     monkeypatch.setenv("SKILLREVIEW_HOME", str(settings.DATA_FOLDER))
+    if postgres:
+        shared = "db" in request.fixturenames
+        url = (
+            postgres.url("test_postgres")
+            if shared
+            else postgres.create(request.getfixturevalue("migrated"))
+        )
+        monkeypatch.setenv("DATABASE_URL", url)
+    elif "db" not in request.fixturenames:
+        shutil.copytree(request.getfixturevalue("migrated"), settings.DATA_FOLDER)
     return settings.DATA_FOLDER
 
 
@@ -87,4 +108,5 @@ def django_db_modify_db_settings():
     """A file, as in use: the threads of a command cannot share a database in memory."""
     from django.conf import settings
 
-    settings.DATABASES["default"]["TEST"]["NAME"] = str(settings.DATA_FOLDER / "test.sqlite3")
+    if not postgres:
+        settings.DATABASES["default"]["TEST"]["NAME"] = str(settings.DATA_FOLDER / "test.sqlite3")

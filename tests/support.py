@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -81,6 +82,17 @@ class Outcome(NamedTuple):
         assert self.status == status, self.text
         for word in words:
             assert word in self.data["error"]
+
+
+def git_with(folder, command, when, snippet):
+    """A PATH whose git runs a shell snippet, once, before or after one of its commands."""
+    once = f"mkdir '{folder}/done' 2>/dev/null"
+    hook = f'case " $* " in *" {command} "*) {once} && {{ {snippet}; }};; esac'
+    steps = [hook, f'{shutil.which("git")} "$@"; status=$?'][:: 1 if when == "before" else -1]
+    folder.mkdir()
+    (folder / "git").write_text("\n".join(["#!/bin/sh", *steps, "exit $status"]))
+    (folder / "git").chmod(0o755)
+    return f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
 def start(*arguments, **environment):

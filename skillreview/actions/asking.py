@@ -23,6 +23,7 @@ from skillreview.models import (
 )
 from skillreview.models.asking import AUTOMATIC
 from skillreview.models.landing import new_key
+from skillreview.models.repository import setting_changed
 
 
 def can_be_judged(round: Round) -> bool:
@@ -88,11 +89,9 @@ def grade(repository: Repository, wanted: Iterable[Task], *, command_batch: str 
 
 @transaction.atomic
 def draft_case(issue: Issue) -> None:
-    settings, details = ready(), {"issue": issue.pk}
-    if not _pending(issue.repository, Purpose.DRAFT).filter(details__issue=issue.pk).exists():
-        task = Task(
-            purpose=Purpose.DRAFT, skill=issue.skill, model=settings.grader, details=details
-        )
+    settings = ready()
+    if not _pending(issue.repository, Purpose.DRAFT).filter(issue=issue).exists():
+        task = Task(purpose=Purpose.DRAFT, skill=issue.skill, model=settings.grader, issue=issue)
         _start(issue.repository, [task], "")
 
 
@@ -127,7 +126,7 @@ def judge_new_rounds(repository: Repository) -> int:
 
 
 @transaction.atomic
-def save_settings(settings: ModelSettings) -> None:
+def save_settings(settings: ModelSettings, repository: Repository) -> None:
     before, pending = ModelSettings.load(), Task.objects.filter(status=Task.Status.PENDING)
     if settings.backend != before.backend:  # waiting tasks name the other back end's models
         pending.update(status=Task.Status.CANCELLED)
@@ -137,6 +136,9 @@ def save_settings(settings: ModelSettings) -> None:
         Repository.objects.exclude(synced_at=None).update(auto_judged_through=newest)
     if not settings.judges_automatically:
         pending.filter(batch__startswith=AUTOMATIC).update(status=Task.Status.CANCELLED)
+    for field in settings._meta.fields:
+        if (value := getattr(settings, field.name)) != getattr(before, field.name):
+            repository.note(setting_changed(field.name, value))
     settings.save()
     if (scorer := settings.label(settings.scorer)) != before.label(before.scorer):
         for score in ModelScore.objects.filter(asked=scorer):

@@ -35,12 +35,10 @@ def set_scripts(repository: Repository, choice: str) -> None:
         raise BadInput(say("Choose whether scripts may run."))
     if choice == Scripts.SANDBOXED and (cause := sandbox.missing()):
         raise Refused(
-            say(
-                "Scripts were not allowed, because there is no sandbox. %(cause)s", cause=str(cause)
-            )
+            say("Scripts were not allowed, because there is no sandbox. %(cause)s", cause=cause)
         )
     if choice != repository.scripts:
-        repository.update(scripts=choice)
+        repository.change(scripts=choice)
         repository.rounds.filter(state=State.REVIEW).update(grading=Grading.DUE)
         repository.skills.filter(case_count__gt=0).update(grading=Grading.DUE)
 
@@ -63,7 +61,7 @@ def grade_by_hand(skill: Skill, case: Case, trial: Trial, passes: bool, note: st
     )
     skill.repository.opinions.create(
         key=opinion_key(case, trial.output_digest),
-        by=skill.repository.owner_name,
+        by=skill.repository.actor.name,
         is_person=True,
         marks_data=[mark],
     )

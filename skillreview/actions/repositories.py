@@ -1,15 +1,17 @@
+import re
 import shutil
 from itertools import count
 from pathlib import Path
 
 from django.db import transaction
 from django.utils.text import slugify
-from filelock import Timeout
 
 from skillreview.formats.text import printable
 from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Repository, Round, Skill
-from skillreview.models.repository import TRUNKS, base_branch, default_branch
+from skillreview.models.locks import Taken
+from skillreview.models.repository import TRUNKS, acting, base_branch, default_branch
+from skillreview.vcs import remote
 from skillreview.vcs.user_repository import UserRepository
 
 MOST_EXCLUDES = 200
@@ -28,24 +30,48 @@ def register(path: Path, side_branch: str | None = None, *, for_review: bool = T
     branch = default_branch(
         branches, checked_out if for_review and checked_out != side_branch else ""
     )
-    name = source.path.name.removesuffix(".git") or source.path.parent.name
+    return _add(
+        str(source.path), source.path.name.removesuffix(".git") or source.path.parent.name, branch
+    )
+
+
+def register_remote(url: str) -> Repository:
+    source = remote.Remote(url := remote.checked(url))
+    if known := Repository.objects.filter(path=url).first():
+        return known
+    name = re.split("[/:]", url.removesuffix(".git").rstrip("/"))[-1]
+    return _add(url, name, default_branch(source.branches(), source.default_branch()))
+
+
+def register_any(text: str, side_branch: str | None = None) -> Repository:
+    """A URL, a folder, or the short name of a repository that has been added."""
+    if remote.is_url(text):
+        return register_remote(text)
+    known = (
+        None
+        if Path(text).expanduser().exists()
+        else Repository.objects.filter(slug=printable(text)).first()
+    )
+    return known or register(Path(text), side_branch)
+
+
+@transaction.atomic
+def _add(path: str, name: str, branch: str) -> Repository:
     stem = slugify(name, allow_unicode=True)[:70] or "repository"
-    with transaction.atomic():
-        taken = set(Repository.objects.values_list("slug", flat=True))
-        slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        defaults = {
-            "name": name,
-            "slug": next(s for s in slugs if s not in taken),
-            "branch": branch,
-        }
-        return Repository.objects.get_or_create(path=str(source.path), defaults=defaults)[0]
+    taken = set(Repository.objects.values_list("slug", flat=True))
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    defaults = {"name": name, "slug": next(s for s in slugs if s not in taken), "branch": branch}
+    repository, is_new = Repository.objects.get_or_create(path=path, defaults=defaults)
+    if is_new:
+        repository.note(say("Added %(path)s.", path=path), by=None if acting.get() else "")
+    return repository
 
 
 def choose_branch(repository: Repository, branch: str) -> None:
     _check_branch(repository, branch)
     if branch != repository.branch:
         opened = [name for name in repository.opened_branches if name != branch]
-        repository.update(branch=branch, opened_branches=opened)
+        repository.change(branch=branch, opened_branches=opened)
 
 
 @transaction.atomic
@@ -57,19 +83,21 @@ def open_branch(repository: Repository, branch: str) -> None:
             say("%(branch)s is the branch that others are compared with.", branch=branch)
         )
     repository.refresh_from_db()
-    repository.update(opened_branches=sorted({*repository.opened_branches, branch}))
+    repository.change(opened_branches=sorted({*repository.opened_branches, branch}))
 
 
 @transaction.atomic
 def close_branch(repository: Repository, branch: str) -> None:
     repository.refresh_from_db()
-    repository.update(
+    repository.change(
         opened_branches=[name for name in repository.opened_branches if name != branch]
     )
 
 
 def _check_branch(repository: Repository, branch: str) -> None:
-    if branch not in repository.user_repository.branches():
+    if repository.is_remote and branch not in repository.branches:
+        raise BadInput(say("There is no branch %(branch)s.", branch=branch))
+    if not repository.is_remote and branch not in repository.user_repository.branches():
         raise BadInput(
             say(
                 "There is no local branch %(branch)s. For a remote's, first run `git "
@@ -82,7 +110,7 @@ def _check_branch(repository: Repository, branch: str) -> None:
 def set_excludes(repository: Repository, patterns: list[str]) -> None:
     if len(patterns) > MOST_EXCLUDES:
         raise BadInput(say("There can be at most %(limit)s patterns.", limit=MOST_EXCLUDES))
-    repository.update(excludes=patterns)
+    repository.change(excludes=patterns)
 
 
 def pin_baseline(skill: Skill, round: Round | None) -> None:
@@ -94,11 +122,12 @@ def pin_baseline(skill: Skill, round: Round | None) -> None:
 def remove(repository: Repository) -> None:
     """Forgets the index, the dismissals and any submitted rounds. Decisions stay in git."""
     try:
-        with repository.lock().acquire(timeout=2):
-            mirror = repository.mirror.path
+        with repository.lock(wait=False):
+            mirror = repository.own_mirror.path
+            repository.note(say("Removed %(path)s.", path=repository.path))
             Repository.objects.filter(pk=repository.pk).delete()
             shutil.rmtree(mirror, ignore_errors=True)
-    except Timeout:
+    except Taken:
         raise Refused(
             say("The repository is being read. Try again when that has finished.")
         ) from None

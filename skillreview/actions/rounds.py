@@ -6,12 +6,13 @@ from django.db.models import Q
 
 from skillreview import limits
 from skillreview.actions.asking import cancel
+from skillreview.formats.log_cells import Tally
 from skillreview.formats.meta import MATURITIES
-from skillreview.formats.record import Verdict
+from skillreview.formats.record import Verdict, Votes
 from skillreview.formats.text import as_text
 from skillreview.formats.versions import Step
 from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.models import Grading, Landing, Origin, Repository, Round, State
+from skillreview.models import Grading, Landing, Origin, Repository, Round, Source, State
 from skillreview.models.round import Rounds
 
 MOST_COMMENTS = 50
@@ -82,6 +83,8 @@ def decide(
                     round=first.key,
                 )
             )
+        if verdict == "revert" and round.source == Source.UPKEEP:
+            _check_nothing_follows(round)
         if (below := round.stack[:-1]) and not set(below) <= set(undecided):
             raise Refused(
                 say(
@@ -94,8 +97,8 @@ def decide(
         repository=repository,
         kind=verdict,
         seen={round.key: [round.edit, round.verdict] for round in undecided},
-        reviewer_name=repository.owner_name,
-        reviewer_email=repository.owner_email,
+        reviewer_name=repository.actor.name,
+        reviewer_email=repository.actor.email,
         reason=reason,
         step=step,
         answers=dict(answers),
@@ -113,6 +116,19 @@ def decide(
         Round.objects.filter(landings=landing).move(state, State.LANDING, landing.reviewer_name)
     repository.announce_change()
     return landing
+
+
+def _check_nothing_follows(round: Round) -> None:
+    kept = round.repository.rounds.filter(
+        source=Source.UPKEEP, state__in=[State.KEPT, State.LANDING]
+    )
+    for other in (each for each in kept if each.hypothesis.get("follows") == round.key):
+        raise Refused(
+            say(
+                "Revert round %(round)s first, or the retired skill's text would be in neither.",
+                round=other.key,
+            )
+        )
 
 
 def _rival_message(rival: Landing) -> Message:
@@ -136,6 +152,9 @@ def _check(round: Round, verdict: Verdict, reason: str) -> None:
         verdict == "revert" and round.state in (State.KEPT, State.HISTORY)
     ):
         raise Refused(_CANNOT_DECIDE[State(round.state)])
+    repository = round.repository
+    if verdict == "keep" and repository.needs_second_person and round.is_by(repository.actor):
+        raise Refused(say("You are this round's author, so someone else must keep it."))
     # Keep is checked again as it lands, once its cases have run, and the gate speaks first.
     if verdict == "revert" or not (round.skill.case_count or round.is_blocked):
         check_reason(round, verdict, reason)
@@ -160,7 +179,7 @@ def comment(round: Round, text: str) -> None:
         raise Refused(say("A round takes at most %(limit)s comments.", limit=MOST_COMMENTS))
     last = round.comments.last()
     if last is None or last.text != text:
-        round.comments.create(author=round.repository.owner_name, text=text)
+        round.comments.create(author=round.repository.actor.name, text=text)
 
 
 def _typed(text: str, name: str) -> str:
@@ -182,7 +201,24 @@ def dismiss(repository: Repository, rounds: Rounds) -> int:
     cancel(repository, repository.tasks.filter(round__in=rounds))
     count = rounds.filter(state=State.REVIEW).update(is_dismissed=True)
     _settle(repository)
+    if count:
+        repository.note(say("Dismissed rounds: %(count)s.", count=count))
     return count
+
+
+@transaction.atomic
+def supply_votes(round: Round, tally: Tally, by: str) -> None:
+    """Another's judges. A later supply replaces an earlier one, and never a log's tally."""
+    round.refresh_from_db()
+    if round.state != State.REVIEW:
+        raise Refused(say("Only a round that awaits review takes votes."))
+    if round.votes and round.votes["source"] != "supplied":
+        raise Refused(say("This round has votes from a results log already."))
+    round.set_evidence(
+        Votes(**tally._asdict(), source="supplied", mode="supplied", file=by), round.dimensions
+    )
+    round.save(update_fields=["votes", "advice"])
+    round.repository.announce_change()
 
 
 @transaction.atomic
@@ -191,12 +227,14 @@ def restore(repository: Repository, rounds: Rounds) -> int:
         is_dismissed=False, grading=Grading.DUE
     )
     _settle(repository)
+    if count:
+        repository.note(say("Returned rounds to the inbox: %(count)s.", count=count))
     return count
 
 
 def _settle(repository: Repository) -> None:
     repository.rounds.follow_parents()
-    repository.rounds.exclude(state=State.LANDING).settle(by=repository.owner_name)
+    repository.rounds.exclude(state=State.LANDING).settle(by=repository.actor.name)
     repository.announce_change()
 
 
@@ -212,6 +250,6 @@ def merge_branch(repository: Repository, branch: str, tip: str) -> Landing:
         repository=repository,
         kind=Landing.Kind.MERGE,
         seen={branch: tip},
-        reviewer_name=repository.owner_name,
-        reviewer_email=repository.owner_email,
+        reviewer_name=repository.actor.name,
+        reviewer_email=repository.actor.email,
     )

@@ -14,7 +14,7 @@ from skillreview.actions.writes import request_write
 from skillreview.formats.goal import Goal
 from skillreview.library.snapshot import digest
 from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.method.optimising import FRONTIER, PRESETS
+from skillreview.method.optimising import BUDGETS, FRONTIER, PRESETS
 from skillreview.models import (
     Feedback,
     Landing,
@@ -188,18 +188,13 @@ def resume(run: Run, *, batch: str = "", more_tokens: int = 0, more_dollars: flo
             most_tokens=run.most_tokens + more_tokens,
             most_dollars=run.most_dollars and run.most_dollars + more_dollars,
         )
-        if (
-            run.step in (Step.REGRESSION, Step.SIGN_OFF)
-            and run.lanes.filter(attempts__round__verdict__gt="").exists()
-        ):
-            run.lanes.update(final=None)
-            _set(run, step=Step.REGRESSION)
-        elif run.lanes.filter(stop__in=["token_limit", "money_limit"]).update(
-            stop="", comparison=None
-        ):
+        if run.lanes.filter(stop__in=BUDGETS).update(stop="", comparison=None):
             run.lanes.update(final=None)
             run.lanes.filter(stop="", baseline={}).update(baseline=None)
             _set(run, step=Step.BASELINE)
+        elif run.step in (Step.REGRESSION, Step.SIGN_OFF):
+            run.lanes.update(final=None)
+            _set(run, step=Step.REGRESSION)
     _restart(run, batch)
 
 
@@ -238,7 +233,7 @@ def sign_off(run: Run, sharper: Sequence[int]) -> None:
         {"skill": lane.skill_id, "goal": lane.sharper_goal, "prompts": []} for lane in lanes
     ]:
         request_write(run.repository, Landing.Kind.YARDSTICK, {"skills": files})
-    _set(run, step=Step.DONE, signed_by=run.repository.owner_name)
+    _set(run, step=Step.DONE, signed_by=run.repository.actor.name)
 
 
 def release(rounds: QuerySet[Round]) -> None:

@@ -12,7 +12,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import BadInput, say
 from skillreview.models import Repository, Study, Task, Use
 from skillreview.models.landing import new_key
-from skillreview.vcs.objects import Objects
+from skillreview.vcs.objects import FOLDER, Objects
 
 MOST_TRACE_CHARACTERS = 200_000
 MOST_TASKS_DRAFTED_FROM = 50
@@ -50,8 +50,13 @@ def new_skill(
         or {"", ".", "..", ".git", layout.OWN_FOLDER} & set(folder.lower().split("/"))
     ):
         raise BadInput(say("%(path)s is not a folder inside the repository.", path=parent[:200]))
+    tip = Revision(objects, repository.tip)
+    if any(
+        (entry := tip.entry(above)) and entry.mode != FOLDER for above in layout.parents(folder)
+    ):
+        raise BadInput(say("%(path)s is not a folder inside the repository.", path=parent[:200]))
     is_taken = repository.skills.filter(is_present=True, name__iexact=name).exists()
-    if is_taken or Revision(objects, repository.tip).entry(folder):
+    if is_taken or tip.entry(folder):
         raise BadInput(say("%(name)s is taken. Choose another name.", name=name))
     tasks = [f"Task: {use.task}\n{use.context}\n{use.note}".strip() for use in uses]
     options = {

@@ -10,6 +10,6 @@ def request_write(
     return repository.landings.create(
         kind=kind,
         details=dict(details),
-        reviewer_name=repository.owner_name,
-        reviewer_email=repository.owner_email,
+        reviewer_name=repository.actor.name,
+        reviewer_email=repository.actor.email,
     )

@@ -1,31 +1,27 @@
 """`audit` reads the chosen branch's tip alone, so it need not wait for history to be indexed."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
-from skillreview.actions.repositories import register
+from skillreview.actions.repositories import register_any
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.library.audit import audit
+from skillreview.models import Repository
 from skillreview.models.repository import default_branch
 from skillreview.vcs.mirror import Mirror
+from skillreview.vcs.remote import Remote
 
 MOST_PRINTED = 50
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
 
 
 def run(options: Namespace) -> int:
-    repository = register(options.repo)
-    source = repository.user_repository
-    store, branches = Mirror(source.git_folder), source.branches()
-    tip = (
-        branches.get(repository.branch)
-        or branches[default_branch(branches, source.current_branch())]
-    )
+    repository = register_any(options.repo)
+    store, tip = _tip(repository)
     with store.objects() as objects:
         found = audit(objects, store.files(tip), repository.excludes)
     report: dict[str, Any] = {
@@ -50,6 +46,17 @@ def run(options: Namespace) -> int:
     else:
         print_text("\n".join([*_describe(report), *map(describe_problem, found.problems)]))
     return 0
+
+
+def _tip(repository: Repository) -> tuple[Mirror, str]:
+    source = repository.source
+    branches = source.branches()
+    store = repository.own_mirror if isinstance(source, Remote) else Mirror(source.git_folder)
+    if isinstance(source, Remote):
+        branches = store.update(source.url, branches)
+    return store, branches.get(repository.branch) or branches[
+        default_branch(branches, source.current_branch())
+    ]
 
 
 def _describe(report: dict[str, Any]) -> list[str]:

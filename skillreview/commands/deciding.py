@@ -1,7 +1,6 @@
 """What `keep` and `revert` share."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions.rounds import NeedsReason, decide
 from skillreview.commands.round_output import print_round
@@ -19,7 +18,7 @@ from skillreview.reports.lookup import find_round, later_rounds
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("round", metavar="ROUND", help="its id, or its commit's hash")
     parser.add_argument(
         "--reason",

@@ -12,7 +12,7 @@ from skillreview.messages import BadInput, Unreadable, say
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("repo", type=Path, metavar="REPO")
+    add("repo", metavar="REPO")
     add("name", type=printable, metavar="NAME", help="of the new skill")
     add(
         "--use",
@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
-    uses = list(repository.uses.filter(pk__in=options.use, skill=None))
+    uses = [use for id in set(options.use) for use in repository.uses.filter(pk=id, skill=None)]
     for id in set(options.use) - {use.pk for use in uses}:
         raise BadInput(
             say("There is no uncovered task %(id)s. `skillreview uses` lists them.", id=id)
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
         )
     except Unreadable as error:
         raise BadInput(
-            say("%(file)s cannot be read. %(cause)s", file=str(options.trace), cause=str(error))
+            say("%(file)s cannot be read. %(cause)s", file=str(options.trace), cause=error.message)
         ) from None
     with repository.mirror.objects() as objects:
         study = studies.new_skill(objects, repository, options.name, options.parent, uses, trace)

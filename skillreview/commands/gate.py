@@ -69,7 +69,7 @@ def _on_log(path: Path, least: Risk, allow_dry_runs: bool) -> Verdict:
     except Unreadable as error:
         place = error.problem(str(path)).place
         raise BadInput(
-            say("%(file)s cannot be used. %(cause)s", file=place, cause=str(error))
+            say("%(file)s cannot be used. %(cause)s", file=place, cause=error.message)
         ) from None
     blocking = {row.line for row in (*found.failing, *found.dry_runs)}
     lines = [

@@ -52,7 +52,7 @@ def against_base(options: Namespace) -> Verdict:
                 say(
                     "%(file)s cannot be used. %(cause)s",
                     file=problem.place,
-                    cause=str(problem.message),
+                    cause=problem.message,
                 )
             )
         jobs = [
@@ -68,6 +68,8 @@ def against_base(options: Namespace) -> Verdict:
         lines = []
         for edit, each in compared.items():
             lines += _lines(edit.folder, each, options)
+            if not each.candidate.skill.file_name:
+                continue
             crossed = crossings.crossed(
                 each.base, each.candidate.skill, edit.added + edit.removed, []
             )
@@ -108,6 +110,9 @@ def _edits(
         base, head, store.compare(base, head), with_whole=True
     )
     edits = [edit for edit in edits if edit.folder_before in old]
+    # A skill that only moved has no edit, but a chain that names it breaks all the same.
+    moved = sorted(old - new - {edit.folder_before for edit in edits})
+    edits += [Edit(folder, folder, False, "", 0, 0, frozenset()) for folder in moved]
     old -= {edit.folder_before for edit in edits if edit.folder in new} - new
     new -= {edit.folder for edit in edits} - old
     notes = [

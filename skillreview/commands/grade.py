@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from skillreview.actions.evals import append_results
@@ -31,7 +30,7 @@ Report = dict[str, Any]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skills", nargs="*", metavar="SKILL", help="the default is every skill")
     parser.add_argument("--round", metavar="ROUND", help="grade this round, before and after")
     script_options.add_arguments(parser)

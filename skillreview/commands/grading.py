@@ -37,7 +37,7 @@ def allow_scripts(repository: Repository, options: Namespace) -> None:
                 say(
                     "%(cause)s To run them with all of your own rights, pass "
                     "--allow-unsandboxed-scripts.",
-                    cause=str(refusal),
+                    cause=refusal.message,
                 )
             ) from None
 

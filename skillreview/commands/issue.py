@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions import issues
 from skillreview.commands import issue_output
@@ -14,7 +13,7 @@ from skillreview.reports.lookup import find_skill
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skill", type=printable, metavar="SKILL")
     parser.add_argument("symptom", metavar="SYMPTOM", help="what went wrong")
     parser.add_argument("--expected", default="", metavar="TEXT", help="what should have happened")

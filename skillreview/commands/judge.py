@@ -1,10 +1,9 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions.asking import can_be_judged, judge
 from skillreview.commands import asking
 from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.round_output import as_line
 from skillreview.commands.setup import open_repository
 from skillreview.messages import Message, Refused, say
 from skillreview.method.panel import MOST_JUDGES
@@ -12,10 +11,11 @@ from skillreview.models import ModelSettings, Round
 from skillreview.reports import estimates
 from skillreview.reports.lookup import find_round
 from skillreview.reports.matchups import matchup
+from skillreview.reports.round_json import as_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("round", metavar="ROUND", help="its id, or its commit's hash")
     parser.add_argument(
         "--judges",

@@ -1,13 +1,22 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from django.contrib.auth.models import User
+from django.urls import reverse
+
 from skillreview.commands.output import print_json, print_text
+from skillreview.messages import BadInput, say
 from skillreview.web import sign_in
 
 DEFAULT_PORT = 8765
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--user", metavar="EMAIL", help="for someone who has lost their password")
+    add_port(parser)
+
+
+def add_port(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port",
         type=port_number,
@@ -24,7 +33,10 @@ def port_number(text: str) -> int:
 
 
 def run(options: Namespace) -> int:
-    print_link(sign_in.link(options.port), options.json)
+    user = User.objects.filter(username=options.user.lower()).first() if options.user else None
+    if options.user and user is None:
+        raise BadInput(say("Nobody here has that email address."))
+    print_link(sign_in.link(options.port, reverse("account") if user else "", user), options.json)
     return 0
 
 

@@ -1,29 +1,29 @@
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions import asking as requests
 from skillreview.actions import runs as actions
 from skillreview.commands import asking, grading, script_options
 from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.round_output import as_line
 from skillreview.commands.setup import open_repository
 from skillreview.formats import goal as goals
 from skillreview.formats.text import printable
 from skillreview.jobs.land import land_pending
 from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.method.optimising import FAULTS, FRONTIER, PRESETS, STOPS
+from skillreview.method.optimising import BUDGETS, FAULTS, FRONTIER, PRESETS, STOPS
 from skillreview.models import Feedback, ModelSettings, Repository, Run, Task
 from skillreview.models.asking import COMMAND
 from skillreview.models.locks import is_free
 from skillreview.reports import estimates, runs
 from skillreview.reports.lookup import find_skill
+from skillreview.reports.round_json import as_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("repo", type=Path, metavar="REPO")
+    add("repo", metavar="REPO")
     add("skills", nargs="*", metavar="SKILL", help="the default is the weakest")
     add(
         "--weakest",
@@ -61,7 +61,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--resume",
         type=int,
         metavar="RUN",
-        help="go on with that run; --max-tokens raises its budget",
+        help="go on with that run; --max-tokens or --max-dollars raises its budget",
     )
     add(
         "--yes",
@@ -107,7 +107,8 @@ def run(options: Namespace) -> int:
             raise Refused(say("Another command is doing run %(id)s.", id=found.pk))
         else:
             more = max(0, (options.max_tokens or 0) - found.most_tokens)
-            actions.resume(found, batch=batch, more_tokens=more)
+            dollars = max(0, (options.max_dollars or 0) - (found.most_dollars or 0))
+            actions.resume(found, batch=batch, more_tokens=more, more_dollars=dollars)
         return found.lanes.count()
 
     tasks = asking.carry_out(repository, None, begin)
@@ -203,10 +204,19 @@ def _report(found: Run, as_object: bool) -> int:
             f"{STOPS[found.halt]} {Message(*found.halt_cause) if found.halt_cause else ''} Go "
             f"on with --resume {found.pk}."
         )
-    elif not rounds and reason in (*FAULTS, "cannot_start"):
-        error = next(
-            " ".join(map(str, account[:2])) for lane, account in lanes if lane.stop == reason
-        )
+    for lane, account in () if error else lanes:
+        is_fruitless = not any(round.skill_id == lane.skill_id and round.advice for round in rounds)
+        if broken := (lane.final or {}).get("broken"):
+            error = (
+                f"{lane.skill.path}: these cases passed at the baseline, and do not now: "
+                f"{', '.join(broken)}."
+            )
+        elif (
+            lane.stop == "cannot_start"
+            or (lane.stop in FAULTS and is_fruitless)
+            or (lane.stop in BUDGETS and not rounds)
+        ):
+            error = error or f"{lane.skill.path}: {' '.join(map(str, account[:2]))}"
     warnings = [f"{budget.share:.0%} of the budget is spent."] * budget.is_nearly_spent
     if as_object:
         skills = [

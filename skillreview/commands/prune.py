@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.commands import asking, grading, script_options, studying
 from skillreview.commands.output import print_json, print_text
@@ -14,7 +13,7 @@ from skillreview.reports.studies.work import exam_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skill", type=printable, metavar="SKILL")
     script_options.add_arguments(parser)
     asking.add_arguments(parser)

@@ -107,5 +107,5 @@ def _of_log(path: Path, scope: Scope, names: list[str]) -> Facts:
     except Unreadable as error:
         place = error.problem(str(path)).place
         raise BadInput(
-            say("%(file)s cannot be used. %(cause)s", file=place, cause=str(error))
+            say("%(file)s cannot be used. %(cause)s", file=place, cause=error.message)
         ) from None

@@ -1,16 +1,16 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions.upkeep import retire
 from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.round_output import as_line
 from skillreview.commands.setup import land_now, open_repository
 from skillreview.formats.text import printable
 from skillreview.reports.lookup import find_skill
+from skillreview.reports.round_json import as_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skill", type=printable, metavar="SKILL")
     parser.add_argument("--into", type=printable, metavar="SKILL", help="merge it into this one")
     parser.add_argument("--reason", default="", metavar="TEXT")

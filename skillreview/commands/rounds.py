@@ -1,18 +1,18 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions.repositories import choose_branch, open_branch
 from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.round_output import as_line
 from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.commands.setup import open_repository
 from skillreview.jobs.sync import sync
 from skillreview.models import Round, State
 from skillreview.reports.lookup import rounds_of_branch
+from skillreview.reports.round_json import as_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("--branch", metavar="B", help="open this branch against its merge base")
     parser.add_argument("--choose", metavar="B", help="review this branch from now on")
     parser.add_argument("--state", choices=State.values, help="list only these")

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.commands import asking, studying
 from skillreview.commands.setup import open_repository
@@ -11,7 +10,7 @@ from skillreview.reports.lookup import find_round, find_skill
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     scope = parser.add_mutually_exclusive_group()
     scope.add_argument("skill", nargs="?", type=printable, metavar="SKILL", help="only its prompts")
     scope.add_argument("--round", metavar="ROUND", help="what its new description wins and steals")

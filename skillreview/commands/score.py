@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions.asking import score
 from skillreview.commands import asking
@@ -16,7 +15,7 @@ from skillreview.reports.lookup import find_skill
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skills", nargs="*", metavar="SKILL", help="the default is every skill")
     asking.add_arguments(parser)
 

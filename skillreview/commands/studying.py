@@ -7,10 +7,11 @@ from typing import Any
 from skillreview.actions import studies as actions
 from skillreview.commands import asking
 from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_json, as_line
+from skillreview.commands.round_output import as_line
 from skillreview.messages import Refused, say
 from skillreview.models import Study
 from skillreview.reports import studies
+from skillreview.reports.round_json import as_json
 from skillreview.vcs.objects import Objects
 
 Result = dict[str, Any]

@@ -11,7 +11,7 @@ from skillreview.reports.lookup import find_skill
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument(
         "skill", type=printable, metavar="SKILL", help="its path in the repository, or its name"
     )

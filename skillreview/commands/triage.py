@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.commands import issue_output
 from skillreview.commands.output import print_json, print_text
@@ -11,7 +10,7 @@ from skillreview.reports import board
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument(
         "--status", metavar="S", help="list only these; also takes has-eval and in-review"
     )

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.actions import issues, upkeep
 from skillreview.commands.output import print_json, print_text
@@ -14,7 +13,7 @@ from skillreview.reports.lookup import find_skill
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("repo", type=Path, metavar="REPO")
+    add("repo", metavar="REPO")
     add(
         "skill",
         nargs="?",

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.setup import open_repository
@@ -11,7 +10,7 @@ MOST_LISTED = 100
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", type=Path, metavar="REPO")
+    parser.add_argument("repo", metavar="REPO")
     parser.add_argument("skill", nargs="?", type=printable, metavar="SKILL")
 
 
@@ -19,7 +18,7 @@ def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
     logged = (find_skill(repository, options.skill) if options.skill else repository).uses.all()
     coverage, versions = uses.coverage(logged), uses.by_version(logged)
-    uncovered = logged.filter(skill=None, drafted=None)[:MOST_LISTED]
+    uncovered = uses.uncovered(logged)[:MOST_LISTED]
     if options.json:
         keys = {
             "skill": "skill__path",

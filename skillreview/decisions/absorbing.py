@@ -1,16 +1,23 @@
 """One skill with what another has, and it lacks."""
 
-from skillreview.formats import case_edits, frontmatter, json_text, layout
+import json
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from skillreview.formats import case_edits, cases, frontmatter, json_text, layout
 from skillreview.formats.cases import Case
 from skillreview.formats.text import decode, in_style_of
-from skillreview.library.exam import Exam
+from skillreview.library.exam import Exam, Sitting
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Refused, say
 from skillreview.method import pruning
 
 
-def absorbed(staying: Snapshot, leaving: Snapshot) -> tuple[Snapshot, list[str]]:
-    """Also returns the files that both have, with different content."""
+def absorbed(staying: Snapshot, leaving: Snapshot) -> Snapshot:
+    """A file that both have is carried over under a new name, and what points to it follows."""
     ours, theirs = Exam(staying), Exam(leaving)
     for problem in (
         *staying.reading().problems,
@@ -19,67 +26,94 @@ def absorbed(staying: Snapshot, leaving: Snapshot) -> tuple[Snapshot, list[str]]
         *theirs.problems,
     ):
         raise Refused(
-            say(
-                "%(file)s cannot be read. %(cause)s", file=problem.place, cause=str(problem.message)
-            )
+            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
         )
     files = {
         path: entry
         for path, entry in leaving.reviewed_files.items()
         if path != leaving.file_name and path not in theirs.files
     }
-    left_out = [path for path, entry in files.items() if staying.listing.get(path, entry) != entry]
+    name = layout.split(leaving.folder)[1]
+    renamed = {
+        path: f"-{name}".join(posixpath.splitext(path))
+        for path, entry in files.items()
+        if staying.listing.get(path, entry) != entry
+    }
+    carried = {renamed.get(path, path): entry for path, entry in files.items()}
     merged = Snapshot(
-        staying.objects, staying.folder, files | dict(staying.listing), staying.library
+        staying.objects, staying.folder, carried | dict(staying.listing), staying.library
     )
     edits: dict[str, bytes | None] = {}
-    if passages := _lacking(staying.raw_text or "", leaving.raw_text or ""):
-        name, old = staying.file_name or "", staying.raw_text or ""
-        edits[name] = in_style_of(
-            "\n\n".join([old.rstrip(), *passages]).encode() + b"\n", old.encode()
-        )
-    known = set(map(_essence, ours.cases.values()))
-    if new := [case for case in theirs.cases.values() if _essence(case) not in known]:
-        edits |= _with_cases(ours, theirs, new)
-    return merged.with_files(edits), left_out
+    old = staying.raw_text or ""
+    if passages := _lacking(old, _following(leaving.raw_text or "", renamed)):
+        text = "\n\n".join([old.rstrip(), *passages]) + "\n"
+        edits[staying.file_name or ""] = in_style_of(text.encode(), old.encode())
+    return merged.with_files(edits | _with_cases(ours, theirs, renamed))
+
+
+def _following(text: str, renamed: Mapping[str, str]) -> str:
+    for old, new in renamed.items():
+        text = re.sub(rf"(?<![\w-]){re.escape(old)}(?![\w-])", new.replace("\\", "\\\\"), text)
+    return text
+
+
+def _passages(text: str) -> list[str]:
+    """Its introduction, and then its sections."""
+    lines, block = text.replace("\r\n", "\n").split("\n"), frontmatter.find_block(text)
+    sections = pruning.units("\n".join(lines), {})
+    taken = {row for section in sections for row in section.rows}
+    first = text.count("\n", 0, block.body) if block else 0
+    rest = "\n".join(lines[row] for row in range(first, len(lines)) if row not in taken).strip()
+    return [rest, *(section.text.strip() for section in sections)]
 
 
 def _lacking(ours: str, theirs: str) -> list[str]:
-    """Their introduction and sections, where one holds a line that ours does not."""
-    known = {line.strip() for line in ours.split("\n")}
-    block = frontmatter.find_block(theirs)
-    lines = theirs.replace("\r\n", "\n").split("\n")
-    sections = pruning.units("\n".join(lines), {})
-    taken = {row for section in sections for row in section.rows}
-    first = theirs.count("\n", 0, block.body) if block else 0
-    rest = "\n".join(lines[row] for row in range(first, len(lines)) if row not in taken).strip()
-    passages = ["#" * rest.startswith("# ") + rest, *(section.text.strip() for section in sections)]
-    return [
-        passage
-        for passage in passages
-        if any(
-            line.strip() not in known
-            for line in passage.split("\n")[passage.startswith("#") :]
-            if line.strip()
-        )
-    ]
+    """A line counts as known only under the same heading: "Always" and "Never" may share one."""
+
+    def lines(passage: str) -> set[str]:
+        return {line.strip() for line in passage.split("\n") if not line.startswith("# ")} - {""}
+
+    (our_introduction, *known), (introduction, *sections) = _passages(ours), _passages(theirs)
+    found = [each for each in sections if not any(lines(each) <= lines(other) for other in known)]
+    is_new = not lines(introduction) <= lines(our_introduction)
+    return ["#" * introduction.startswith("# ") + introduction] * is_new + found
 
 
 def _essence(case: Case) -> str:
-    return repr((case.prompt, case.path, case.command, case.chain, case.checks, case.expectations))
+    return repr(replace(case, id="", file="", place=(), digest="", title=""))
 
 
-def _with_cases(ours: Exam, theirs: Exam, cases: list[Case]) -> dict[str, bytes]:
-    known = [file for file in ours.files if layout.split(file)[1].lower() == "evals.json"]
-    file, name = known[0] if known else layout.EVALS, layout.split(ours.skill.folder)[1]
-    text = decode(ours.skill.read(file)) if known else ""
-    for case in cases:
-        entry = json_text.read(decode(theirs.skill.read(case.file)))
-        for key in case.place:
-            entry = entry[key]
-        fields = entry if isinstance(entry, dict) else {"prompt": entry}
-        if case.source == "routing":
-            fields = {"prompt": case.prompt, "should_trigger": case.checks[0].value}
-        id = case_edits.next_id(text, name, ours.cases)
-        text = case_edits.add(text, name, {"id": id} | fields | {"id": id})
-    return {file: text.encode()}
+def _with_cases(ours: Exam, theirs: Exam, renamed: Mapping[str, str]) -> dict[str, bytes]:
+    files = [file for file in ours.files if layout.split(file)[1].lower() == "evals.json"]
+    file, name = files[0] if files else layout.EVALS, layout.split(ours.skill.folder)[1]
+    old = text = decode(ours.skill.read(file)) if files else ""
+    known = set(map(_essence, ours.cases.values()))
+    for case in theirs.cases.values():
+        # What the other skill must not take may be just what this one is for.
+        if case.source == "routing" and not case.checks[0].value:
+            continue
+        entry = json.dumps(_fields(case, ours, theirs), ensure_ascii=False)
+        entry = _following(entry, renamed)
+        if _essence(cases.read(f"[{entry}]", file)[0]) not in known:
+            id = case_edits.next_id(text, name, ours.cases)
+            text = case_edits.add(text, name, {"id": id} | json.loads(entry) | {"id": id})
+    return {file: text.encode()} if text != old else {}
+
+
+def _fields(case: Case, ours: Exam, theirs: Exam) -> dict[str, Any]:
+    if case.source == "routing":
+        return {"prompt": case.prompt, "should_trigger": True} | (
+            {"risk": case.risk} if case.risk else {}
+        )
+    entry = json_text.read(decode(theirs.skill.read(case.file)))
+    for key in case.place:
+        entry = entry[key]
+    fields = entry if isinstance(entry, dict) else {"prompt": entry}
+    for place, member in enumerate(Sitting(theirs, case, theirs.skill, case.source).members):
+        if member:
+            step, folder = (
+                fields["chain"][place],
+                ours.skill.folder if member is theirs.skill else member.folder,
+            )
+            fields["chain"][place] = step | {"skill": folder} if isinstance(step, dict) else folder
+    return fields

@@ -99,7 +99,7 @@ def cannot_edit(path: str, error: Unreadable) -> Refused:
             "%(file)s must change, but cannot be read. %(cause)s "
             "Nothing was written. Commit a fix, then try again.",
             file=error.problem(path).place,
-            cause=str(error),
+            cause=error.message,
         )
     )
 

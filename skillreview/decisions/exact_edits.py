@@ -45,7 +45,7 @@ def apply(
             )
         except Unreadable as error:
             raise BadInput(
-                say("%(file)s cannot be read. %(cause)s", file=path, cause=str(error))
+                say("%(file)s cannot be read. %(cause)s", file=path, cause=error.message)
             ) from None
         old, new = (edit[key].replace("\r\n", "\n") for key in ("old", "new"))
         if not old and (not text or may_rewrite):

@@ -65,7 +65,7 @@ def take_back(repository: Repository, cause: Message, path: str | None = None) -
     notice = say(
         "The board's changes could not land, so moved cards went back. Typed text is "
         "kept. %(cause)s",
-        cause=str(cause),
+        cause=cause,
     )
     repository.update(board_notice=notice)
     repository.announce_change()

@@ -27,7 +27,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
     }
     if into:
         staying = tip.skill(into.path)
-        merged, left_out = absorbed(staying, leaving)
+        merged = absorbed(staying, leaving)
         if merged.digests != staying.digests:
             about = (
                 f"It takes the sections, files and cases of {skill.path} that it lacks. Its "
@@ -42,8 +42,5 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
                 )
             )
             hypothesis["follows"] = rounds[0].key
-        if left_out:
-            note = f"Not carried over, since {into.name} has its own: {', '.join(left_out[:20])}."
-            hypothesis["problem"] = f"{note}\n\n{hypothesis['problem']}"[: limits.REASON_CHARACTERS]
     gone = leaving.with_files(dict.fromkeys(leaving.reviewed_files))
     return [*rounds, propose_upkeep(skill, gone, hypothesis, [])]

@@ -15,7 +15,6 @@ from skillreview.formats import layout
 from skillreview.formats.log_cells import Dimension
 from skillreview.formats.text import decode, printable
 from skillreview.jobs.sync.commits import LONGEST_PROBLEM
-from skillreview.jobs.sync.proposals import commit_proposal
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.disk import Folder, read_file
 from skillreview.library.history import HistoryReader
@@ -129,12 +128,13 @@ def prepare(
         position=repository.last_position + 1,
         subject=title or f"Update {skill.name}",
         problem=problem.strip(),
-        author=repository.owner_name,
+        author=repository.actor.name,
+        author_emails=repository.actor.email,
         created_at=timezone.now().replace(microsecond=0),
     )
     round.set_hypothesis(hypothesis)
     round.set_evidence(None, dimensions)
-    commit_proposal(draft, round, changes, repository.owner_email)
+    round.commit_on(draft, changes)
     reader = HistoryReader(repository.mirror, draft.objects, [skill.path])
     edits = reader.edits(
         round.base,
@@ -183,6 +183,7 @@ def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Ro
     round.save()
     ProposedFile.objects.bulk_create(files)
     repository.update(last_position=round.position)
+    repository.new_edition()
     repository.announce_change()
     return round
 
@@ -225,7 +226,7 @@ def _read_folder(
         for name in folder.files
         if name not in current.listing
     }
-    ignored = {new[path] for path in repository.user_repository.ignored(list(new))} - {skill_file}
+    ignored = {new[path] for path in repository.source.ignored(list(new))} - {skill_file}
     size = 0
     for name in sorted(set(folder.files) - ignored):
         file = folder.root / name
@@ -272,5 +273,5 @@ def _skill_text(path: Path) -> bytes:
 
 def _unreadable(problem: Problem) -> BadInput:
     return BadInput(
-        say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=str(problem.message))
+        say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
     )

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from celery import shared_task
 
-from skillreview.jobs import auditing, round_scores
+from skillreview.jobs import auditing, notices, round_scores
 from skillreview.jobs.asking import work_off
 from skillreview.jobs.grading import grade_due
 from skillreview.jobs.land import land_pending
@@ -43,6 +43,12 @@ def score_rounds(repository_id: int) -> None:
 def audit_library(repository_id: int) -> None:
     with suppress(Repository.DoesNotExist):
         auditing.refresh(Repository.objects.get(pk=repository_id))
+
+
+@shared_task(name="notify")
+def send_notices(repository_id: int) -> None:
+    with suppress(Repository.DoesNotExist):
+        notices.send(Repository.objects.get(pk=repository_id))
 
 
 @shared_task(name="ask")

@@ -12,6 +12,7 @@ from skillreview.jobs.submit import propose
 from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
 from skillreview.models import Landing, Origin, Repository, Round, State
+from skillreview.models.repository import acting_as
 from skillreview.vcs.objects import Person
 
 
@@ -19,7 +20,7 @@ def build(repository: Repository, landing: Landing) -> tuple[str, str]:
     if (path := landing.details.get("commit_first")) in repository.uncommitted_issues:
         repository.user_repository.commit_file(path, "Add logged issues", _author(landing))
         sync(repository)
-    with repository.mirror.objects() as objects:
+    with repository.mirror.objects() as objects, acting_as(_author(landing)):
         draft = Draft(repository.mirror, objects, repository.tip, writes=True)
         _WRITES[landing.kind](draft, landing)
     return repository.indexed_branch, draft.head

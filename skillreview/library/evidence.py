@@ -77,7 +77,7 @@ def text_of(skill: Snapshot, path: str) -> str:
     except Unreadable as error:
         file = printable(layout.join(skill.folder, path))
         raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=file, cause=str(error))
+            say("%(file)s cannot be read. %(cause)s", file=file, cause=error.message)
         ) from None
 
 

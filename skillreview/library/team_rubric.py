@@ -5,8 +5,10 @@ It is a file in the data folder, so that `scan` can read it without a database.
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
+from uuid import uuid4
 
 from skillreview.home import data_folder
 from skillreview.messages import BadInput, say
@@ -34,8 +36,18 @@ def save(weights: Mapping[int, int], phrases: Mapping[str, list[str]]) -> None:
         {"weights": weights, "phrases": changed}, indent=2, ensure_ascii=False
     ).encode()
     _parse(data)
-    draft = data_folder() / f"{FILE}.new"
-    draft.write_bytes(data)
+    store(data.decode())
+
+
+def stored() -> str:
+    with suppress(FileNotFoundError):
+        return (data_folder() / FILE).read_bytes().decode(errors="replace")
+    return ""
+
+
+def store(text: str) -> None:
+    draft = data_folder() / f"{FILE}.{uuid4()}"
+    draft.write_bytes(text.encode())
     draft.replace(data_folder() / FILE)
 
 

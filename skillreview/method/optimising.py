@@ -48,6 +48,7 @@ STOPS = {
     "interrupted": say("It was interrupted."),
     "paused": say("It is paused."),
 }
+BUDGETS = ("token_limit", "money_limit")
 FAULTS = ("bad_answers", "invalid_edits", "repeated_edit")
 
 
@@ -74,7 +75,7 @@ class Split(NamedTuple):
 def split(ids: Sequence[str], shown: Collection[str]) -> Split:
     """By each id's own hash, so that adding a case moves no other. `shown` are never held out."""
     hashes = {id: int(sha256(id.encode()).hexdigest(), 16) for id in ids if id not in shown}
-    if len(hashes) < LEAST_CASES_TO_SPLIT:
+    if len(ids) < LEAST_CASES_TO_SPLIT or len(hashes) < 3:
         return Split([], [])
     groups: list[list[str]] = [[], [], []]
     for id in sorted(hashes, key=hashes.__getitem__):

@@ -27,10 +27,11 @@ _TOKEN = re.compile(rf"[{CJK}]|[^\W{CJK}]+")
 _MARKS_AS_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _LEAD_BYTES = [bytes([byte]) for byte in range(0xE3, 0xF0)]  # of CJK characters, in UTF-8
 _SENTENCE = re.compile(r"(?<=[.;!?])\s+|[。；\n]")
-# Such a sentence names a neighbour in order to keep clear of it.
+# From here on, a sentence names a neighbour in order to keep clear of it.
 _DISCLAIMS = re.compile(
     r"\b(?:do not|don't|never|not) (?:use|trigger|invoke|for|intended)|\bskip (?:if|when)"
-    r"|^(?:for|if) .*\b(?:see|use) \S+|\binstead\W*$|不适用|不用于|不触发|不要用|不处理|请用|改用",
+    r"|^(?:for|if) .*\b(?:see|use) \S+|[^,]*\binstead\W*$|不适用|不用于|不触发|不要用"
+    r"|不处理|请用|改用",
     re.IGNORECASE,
 )
 _STOCK_WORDS = terms(
@@ -91,7 +92,7 @@ def shared_share(first: Sketch, second: Sketch) -> float:
 
 def claims(description: str) -> frozenset[str]:
     """The terms by which a description asks for requests."""
-    sentences = (each for each in _SENTENCE.split(description) if not _DISCLAIMS.search(each))
+    sentences = (_DISCLAIMS.split(each)[0] for each in _SENTENCE.split(description[:2_000]))
     return terms(" ".join(sentences)) - _STOCK_WORDS
 
 
@@ -112,7 +113,7 @@ def weighed(descriptions: Sequence[str]) -> list[Weights]:
 
 def cosine(first: Weights, second: Weights) -> float:
     shared = sorted(first.keys() & second.keys())
-    if len(shared) < LEAST_SHARED_TERMS and first.keys() != second.keys():
+    if len(shared) < LEAST_SHARED_TERMS and 3 * len(shared) < 2 * max(len(first), len(second)):
         return 0
     return min(1.0, sum(first[term] * second[term] for term in shared))
 

@@ -12,9 +12,11 @@ from skillreview.method.red_lines import guarded
 LEAST_CASES = 3
 MOST_UNITS = 100
 MOST_SHRINKAGE = 0.1
+MOST_RETESTS = 6
 
 _PROTECTED = re.compile(r"(?i:<!--\s*(?:keep|protect(?:ed)?)\b)|🔴|\bCHECKPOINT\b|\bSTOP\b")
-_SENTENCE = re.compile(r".*?(?:[.!?](?=\s|$)|[。！？；]|$)")
+_CLAUSE = re.compile(r".*?(?:[.,;!?](?=\s|$)|[。，；！？|]|$)")
+_FILE = re.compile(r"[\w./-]+\.\w{2,4}\b")
 _LIST_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)、])?\s*")
 
 Verdict = Literal["harmful", "mixed", "needed", "untested", "protected", "unmeasured"]
@@ -66,7 +68,12 @@ def units(text: str, references: Mapping[str, str]) -> list[Unit]:
         if (found := markdown.HEADING.match(prose[row])) and len(found[1]) <= 2
     }
     kept = {number - 1 for number, _ in guarded("SKILL.md", text)}
-    kept |= {row for row, line in enumerate(lines) if _PROTECTED.search(line)}
+    for row in (row for row, line in enumerate(lines) if _PROTECTED.search(line)):
+        kept.add(row)
+        if lines[row].strip().startswith("<!--"):  # it may stand above the heading that it means
+            kept.add(
+                next((below for below in range(row + 1, len(lines)) if lines[below].strip()), row)
+            )
     found_units = []
     for (start, heading), end in zip(headings.items(), [*headings, len(lines)][1:], strict=True):
         if heading[1] == "##":
@@ -118,15 +125,23 @@ def remedies(text: str, unit: Unit, others: list[Unit]) -> Iterator[tuple[str, E
 
 
 def _without_pointer(line: str, path: str) -> str | None:
-    """Only the sentence that points goes, and with it a list item or a table row that is empty."""
+    """Only the clause that points goes, or only the pointer where the clause has another too."""
     mark = _LIST_MARK.match(line)
-    start = mark.end() if mark else 0
-    rest = "".join(
-        each for each in _SENTENCE.findall(line[start:].rstrip("\r")) if path not in each
+    start, pointer = (
+        mark.end() if mark else 0,
+        rf"\[[^\]]*\]\([^)]*{re.escape(path)}[^)]*\)|`?{re.escape(path)}`?",
     )
-    if line.lstrip().startswith("|") or not rest.strip():
-        return None
-    return line[:start] + rest.lstrip() + "\r" * line.endswith("\r")
+    rest = ""
+    for clause in _CLAUSE.findall(line[start:].rstrip("\r")):
+        if path not in clause:
+            rest += clause
+        elif _FILE.search(bare := re.sub(pointer, "", clause)):
+            rest += bare
+        elif clause.endswith("|") or (
+            rest.endswith((",", "，", ";", "；")) and clause[-1] in ".。"
+        ):
+            rest = rest.rstrip(",，;；") + clause[-1]
+    return line[:start] + rest.lstrip() + "\r" * line.endswith("\r") if rest.strip(" |") else None
 
 
 def _joined(text: str, lines: list[str | None]) -> str:

@@ -9,6 +9,8 @@ from skillreview.models.history import LogRow, Move, Revert
 from skillreview.models.issue import Issue, Stage
 from skillreview.models.landing import Landing
 from skillreview.models.model_settings import ModelSettings
+from skillreview.models.operations import TeamRubric, Worker
+from skillreview.models.people import AuditEntry, Invitation, Member, Role, SignInAttempt, Token
 from skillreview.models.repository import Grading, Repository, Scripts, StoredProblem
 from skillreview.models.round import Event, Origin, ProposedFile, Round, Source, State
 from skillreview.models.run import Attempt, Feedback, Lane, Run
@@ -16,6 +18,7 @@ from skillreview.models.skill import Skill
 
 __all__ = [
     "Attempt",
+    "AuditEntry",
     "Call",
     "Chained",
     "Comment",
@@ -24,11 +27,13 @@ __all__ = [
     "Feedback",
     "Grading",
     "HealthFinding",
+    "Invitation",
     "Issue",
     "Landing",
     "Lane",
     "LibraryAudit",
     "LogRow",
+    "Member",
     "ModelScore",
     "ModelSettings",
     "Move",
@@ -38,9 +43,11 @@ __all__ = [
     "Purpose",
     "Repository",
     "Revert",
+    "Role",
     "Round",
     "Run",
     "Scripts",
+    "SignInAttempt",
     "Sketch",
     "Skill",
     "Source",
@@ -50,8 +57,11 @@ __all__ = [
     "StoredProblem",
     "Study",
     "Task",
+    "TeamRubric",
+    "Token",
     "Transcript",
     "Trial",
     "Use",
     "Vote",
+    "Worker",
 ]

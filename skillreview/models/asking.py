@@ -9,6 +9,7 @@ from skillreview.llm.prices import Usage
 from skillreview.messages import Message, say
 from skillreview.method.rubric import NAMES
 from skillreview.models.health import Study
+from skillreview.models.issue import Issue
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 from skillreview.models.run import Run
@@ -54,6 +55,7 @@ class Task(models.Model):
     model = models.TextField()  # for a panel, empty unless a person chose one
     run = models.ForeignKey(Run, models.CASCADE, related_name="tasks", null=True)
     study = models.ForeignKey(Study, models.CASCADE, related_name="tasks", null=True)
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="tasks", null=True)
     least_judges = models.IntegerField(default=0)
     details = models.JSONField(default=dict)
     status = models.TextField(choices=Status, default=Status.PENDING, db_index=True)

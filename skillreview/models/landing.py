@@ -1,12 +1,22 @@
+import logging
 from uuid import uuid4
 
 from django.db import models, transaction
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from skillreview.decisions.undo import Conflict
-from skillreview.messages import UserError
+from skillreview.messages import Message, UserError, say
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
+
+logger = logging.getLogger(__name__)
+
+_LOGGED = {
+    "keep": say("Kept %(what)s. %(reason)s"),
+    "revert": say("Reverted %(what)s. %(reason)s"),
+    "merge": say("Merged %(what)s."),
+}
 
 
 def new_key() -> str:
@@ -17,16 +27,16 @@ class Landing(models.Model):
     """A write that a person asked for. This row is the job; Celery only says when to look."""
 
     class Kind(models.TextChoices):
-        KEEP = "keep"
-        REVERT = "revert"
-        MERGE = "merge"
-        CASE = "case"
-        RESULTS = "results"
-        ISSUES = "issues"
-        SCAFFOLD = "scaffold"
-        YARDSTICK = "yardstick"
-        SUBMIT = "submit"
-        RETIRE = "retire"
+        KEEP = "keep", _("Keep")
+        REVERT = "revert", _("Revert")
+        MERGE = "merge", _("Merging a branch")
+        CASE = "case", _("Saving a case")
+        RESULTS = "results", _("Logging results")
+        ISSUES = "issues", _("Publishing the board")
+        SCAFFOLD = "scaffold", _("Creating missing files")
+        YARDSTICK = "yardstick", _("Saving goals and prompts")
+        SUBMIT = "submit", _("Submitting a round")
+        RETIRE = "retire", _("Proposing a retirement")
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -66,8 +76,19 @@ class Landing(models.Model):
             self.save()
             Round.objects.filter(landings=self).settle(by=self.reviewer_name)
             self.repository.announce_change()
+            self._log()
             if error is None:
                 self._queue_issue_edits()
+
+    def _log(self) -> None:
+        logger.info(
+            "Landing %s (%s) of %s: %s", self.pk, self.kind, self.repository.slug, self.status
+        )
+        if self.status == self.Status.LANDED and self.kind in _LOGGED:
+            message = Message(
+                _LOGGED[self.kind].template, {"what": ", ".join(self.seen), "reason": self.reason}
+            )
+            self.repository.note(message, f"{self.reviewer_name} <{self.reviewer_email}>")
 
     def _queue_issue_edits(self) -> None:
         """Those that the commit could not hold, because their file has uncommitted lines."""

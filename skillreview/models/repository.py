@@ -1,22 +1,49 @@
-from collections.abc import Iterable, Mapping
+import hmac
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from secrets import token_hex
 from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
-from filelock import FileLock
+from django.utils import timezone
 
-from skillreview.messages import Message, Problem
+from skillreview.formats.text import as_text
+from skillreview.messages import Message, Problem, as_stored, say
+from skillreview.models import copies
 from skillreview.models.locks import named_lock
 from skillreview.runners import sandbox
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
+from skillreview.vcs.remote import Remote, compare_page, is_url
 from skillreview.vcs.user_repository import UserRepository
 
 OPTIMISER_BRANCHES = "auto-optimize/"
 TRUNKS = ("main", "master")
 
+_MAY_BE_SECRET = ("hook_secret", "notice_url", "command")
+
 T = TypeVar("T")
+
+# Whose request this is. None is the owner of the server, or whoever runs a command.
+acting: ContextVar[Person | None] = ContextVar("acting", default=None)
+
+
+@contextmanager
+def acting_as(person: Person | None) -> Iterator[None]:
+    token = acting.set(person)
+    try:
+        yield
+    finally:
+        acting.reset(token)
+
+
+def setting_changed(name: str, value: object) -> Message:
+    if name in _MAY_BE_SECRET:
+        return say("Changed the setting %(name)s.", name=name)
+    return say("Set %(name)s to %(value)s.", name=name, value=as_text(value)[:500])
 
 
 def default_branch(branches: Iterable[str], checked_out: str) -> str:
@@ -52,7 +79,7 @@ UNGRADED = models.Q(grading__in=[Grading.DUE, Grading.AGAIN, Grading.RUNNING])
 
 
 class Repository(models.Model):
-    path = models.TextField(unique=True)
+    path = models.TextField(unique=True)  # or its URL
     slug = models.SlugField(unique=True, allow_unicode=True, max_length=80)
     name = models.TextField()
     branch = models.TextField()
@@ -60,6 +87,12 @@ class Repository(models.Model):
     excludes = models.JSONField(default=list)
     scripts = models.TextField(choices=Scripts, default=Scripts.OFF)
     auto_judged_through = models.BigIntegerField(null=True)  # a round's primary key
+    needs_second_person = models.BooleanField(default=False)
+    is_protected = models.BooleanField(default=False)
+    hook_secret = models.TextField(default="")
+    notice_url = models.TextField(default="")
+    notice_failure = models.TextField(default="")
+    notice_failed_at = models.DateTimeField(null=True)
 
     # As of the last sync.
     branches = models.JSONField(default=dict)  # every branch, with its tip
@@ -77,6 +110,9 @@ class Repository(models.Model):
     fingerprint = models.TextField(default="")
     last_position = models.BigIntegerField(default=0)
     synced_at = models.DateTimeField(null=True)
+    checked_at = models.DateTimeField(null=True)  # of a remote; null asks for a fetch
+    review = models.JSONField(default=dict)  # the review branch, and what waits on it
+    edition = models.TextField(default="")  # changes when the index names new commits
 
     revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
     board_notice = models.JSONField(null=True)  # why an edit to an issue was taken back
@@ -91,8 +127,37 @@ class Repository(models.Model):
         return UserRepository(Path(self.path))
 
     @property
-    def mirror(self) -> Mirror:
+    def is_remote(self) -> bool:
+        return is_url(self.path)
+
+    @property
+    def source(self) -> UserRepository | Remote:
+        return Remote(self.path) if self.is_remote else self.user_repository
+
+    @property
+    def own_mirror(self) -> Mirror:
         return Mirror(settings.DATA_FOLDER / "mirrors" / f"{self.pk}.git")
+
+    @property
+    def mirror(self) -> Mirror:
+        """With every commit that the index names."""
+        return copies.caught_up(self) if settings.IS_SHARED else self.own_mirror
+
+    @property
+    def review_branch(self) -> str:
+        return f"skillreview/{self.branch}"
+
+    @property
+    def waits_for_merge(self) -> bool:
+        return bool(self.review) and not self.review["is_merged"]
+
+    @property
+    def compare_url(self) -> str | None:
+        return compare_page(self.path, self.branch, self.review_branch)
+
+    @property
+    def actor(self) -> Person:
+        return acting.get() or self.owner
 
     @property
     def owner(self) -> Person:
@@ -119,14 +184,39 @@ class Repository(models.Model):
         """The skills with a case that chains the one at this folder."""
         return list(self.chained.filter(folder=folder).values_list("caller", flat=True))
 
-    def lock(self) -> FileLock:
+    def lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
         """Held while syncing or landing."""
-        return named_lock(f"repository-{self.pk}")
+        return named_lock(f"repository-{self.pk}", wait=wait)
 
     def update(self, **values: object) -> None:
         """Writes these fields alone, so that a job and a page never undo each other."""
         Repository.objects.filter(pk=self.pk).update(**values)
         self.refresh_from_db(fields=list(values))
+
+    def note(self, message: Message, by: str | None = None) -> None:
+        """Adds to the audit log."""
+        by = "{} <{}>".format(*self.actor) if by is None else by
+        self.audit_log.create(by=by, message=message)
+
+    def change(self, **settings: object) -> None:
+        """Stores settings, with a line in the audit log for each that differs."""
+        for name, value in settings.items():
+            if getattr(self, name) != value:
+                self.note(setting_changed(name, value))
+        self.update(**settings, checked_at=None)
+
+    def signature(self, body: bytes) -> str:
+        return "sha256=" + hmac.new(self.hook_secret.encode(), body, "sha256").hexdigest()
+
+    def new_edition(self) -> None:
+        self.update(edition=token_hex(8))
+
+    def report(self, error: Message) -> None:
+        """Shows on every page why it cannot be read."""
+        self.update(checked_at=timezone.now())
+        if self.error != as_stored(error) or self.progress:
+            self.update(error=error, progress=None)
+            self.announce_change()
 
     def announce_change(self) -> None:
         self.update(revision=models.F("revision") + 1)

@@ -7,6 +7,8 @@ from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from skillreview.decisions.draft import Changes, Draft
+from skillreview.formats import layout
 from skillreview.formats.log_cells import Tally, is_dry_run, tags
 from skillreview.formats.record import Evals, Measure, Panel, Record, Votes
 from skillreview.method import gate
@@ -14,6 +16,7 @@ from skillreview.method.advice import Advice, from_imported, with_measure
 from skillreview.method.panel import Ballots, Seat, advise, tally
 from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
+from skillreview.vcs.objects import Person
 
 BATCH = 500
 MAY_HAVE_ISSUES = Q(evals_data__isnull=False) | Q(issue__gt="")
@@ -126,6 +129,7 @@ class Round(models.Model):
     hypothesis = models.JSONField(default=dict)  # of a round that was made here
     issue = models.TextField(default="")  # the id of the one that it started from
     author = models.TextField(default="")
+    author_emails = models.TextField(default="")  # a branch's round can have several, one a line
     created_at = models.DateTimeField(null=True)
     added = models.IntegerField(null=True)
     removed = models.IntegerField(null=True)
@@ -138,6 +142,8 @@ class Round(models.Model):
     is_blocked = models.BooleanField(default=False)
     grading = models.TextField(choices=Grading, default=Grading.DUE, db_index=True)
     advice = models.TextField(default="")
+
+    is_noticed = models.BooleanField(default=False)
 
     # For trends.
     is_scored = models.BooleanField(default=False)
@@ -264,6 +270,32 @@ class Round(models.Model):
         """The rounds under it that are not on a branch yet, and then itself."""
         is_stacked = self.parent is not None and self.parent.origin == Origin.SUBMIT
         return [*(self.parent.stack if self.parent and is_stacked else ()), self]
+
+    def commit_on(self, draft: Draft, changes: Changes) -> None:
+        """The commit stays in the mirror, on no branch, until a person decides."""
+        assert self.created_at is not None
+        parts = [self.subject, self.problem.removeprefix(self.subject).strip()]
+        author = Person(self.author, self.author_emails or self.repository.owner_email)
+        draft.add(changes, "\n\n".join(filter(None, parts)) + "\n", author, self.created_at)
+        self.commit = draft.head
+
+    def rebuild(self, draft: Draft) -> None:
+        self.commit_on(
+            draft,
+            {
+                layout.join(self.folder, file.path): None
+                if file.data is None
+                else draft.blob(bytes(file.data), file.mode)
+                for file in self.files.all()
+            },
+        )
+
+    def is_by(self, person: Person) -> bool:
+        """What a model or a study proposed has no author."""
+        if self.source in (Source.RUN, Source.UPKEEP):
+            return False
+        emails = self.author_emails.casefold().split("\n")
+        return person.email.casefold() in emails or person.name.casefold() == self.author.casefold()
 
     def set_measure(self, measure: Measure) -> None:
         self.measure_data = measure.model_dump()

@@ -6,8 +6,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skillreview.formats.goal import Goal
-from skillreview.messages import Message
-from skillreview.method.optimising import STOPS, Outcome, Reading
+from skillreview.messages import Message, as_stored
+from skillreview.method.optimising import BUDGETS, STOPS, Outcome, Reading
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 from skillreview.models.skill import Skill
@@ -50,6 +50,7 @@ class Run(models.Model):
     batch = models.TextField()  # of its tasks, which says whether a command is doing them
     halt = models.TextField(default="")  # why it is paused
     halt_cause = models.JSONField(null=True)
+    noticed_step = models.TextField(default="")
     signed_by = models.TextField(default="")
 
     class Meta:
@@ -98,6 +99,11 @@ class Lane(models.Model):
     @property
     def why_stopped(self) -> Message | None:
         return STOPS.get(self.stop)
+
+    @property
+    def is_out_of_budget(self) -> bool:
+        trouble = (self.final or {}).get("trouble")
+        return self.stop in BUDGETS or any(trouble == as_stored(STOPS[code]) for code in BUDGETS)
 
     def update(self, **values: object) -> None:
         Lane.objects.filter(pk=self.pk).update(**values)

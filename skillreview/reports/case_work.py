@@ -92,7 +92,7 @@ def outstanding(
         most = _calls(repository, ledger, pair, settings, max(repeats, gate.REPEATS * may_break))
         if runs or grades:
             work.append(
-                Work(pair, runs, grades, most[0] - runs, most[1] - grades, _size(pair.after))
+                Work(pair, runs, grades, most[0] - runs, most[1] - grades, size_of(pair.after))
             )
     return work
 
@@ -122,8 +122,7 @@ def _calls(
         if sitting.is_free and found and found[0].objective in ("fail", "error"):
             continue
         missing = repeats - sum(not graded.trial.error for graded in found)
-        steps = sum((not step.command) + bool(step.trigger) for step in sitting.case.chain)
-        runs += missing * (steps if sitting.source == "chain" else not sitting.is_free)
+        runs += missing * model_runs(sitting)
         grades += missing * sitting.case.asks_model
         grades += sum(
             needs_grade(g, settings) for g in (*found, *ledger.run_by(sitting, PASTED).repeats)
@@ -131,7 +130,12 @@ def _calls(
     return runs, grades
 
 
-def _size(sitting: Sitting) -> int:
+def model_runs(sitting: Sitting) -> int:
+    steps = sum((not step.command) + bool(step.trigger) for step in sitting.case.chain)
+    return steps if sitting.source == "chain" else int(not sitting.is_free)
+
+
+def size_of(sitting: Sitting) -> int:
     skill, size = sitting.version, len(sitting.case.prompt.encode())
     if sitting.catalogue:
         return size + len(

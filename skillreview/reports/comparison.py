@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillreview.formats import hypothesis, layout
 from skillreview.formats.record import CaseResult, Evals
-from skillreview.formats.text import decode
+from skillreview.formats.text import decode, printable
 from skillreview.library import crossings
 from skillreview.library.exam import Exam, Pair, hand_off_pairs, pairs, sittings_of
 from skillreview.library.snapshot import Snapshot, digest
@@ -86,6 +86,8 @@ class Comparison:
         case = pair.after.case
         old, new = before.standing if before else Standing(), after.standing
         change = gate.change(old, new)
+        if pair.before and None not in pair.before.members and None in pair.after.members:
+            change = "broken"  # a chain that has lost a skill need not be run to know it
         result = CaseResult(
             id=case.id,
             type=case.type,
@@ -151,10 +153,22 @@ def why_blocked(objects: Objects, round: Round, own: Comparison, last: Round) ->
 def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
     """By a token that changes with the wording, so that a tick covers only what was shown."""
     concerns = comparison.concerns((round.added or 0) + (round.removed or 0), round.dimensions)
+    if round.measure and (code := _changed_code(comparison)):
+        message = say(
+            "It changes %(files)s, which the goal's command may itself run.",
+            files=", ".join(code[:3]),
+        )
+        concerns.append(Concern("measure", message))
     if whole := beneath(comparison.base.skill.objects, round):
         own = {case.id for case in gate.blocking(comparison.evals.cases)}
         concerns += gate.inherited([case for case in whole.evals.cases if case.id not in own])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
+
+
+def _changed_code(comparison: Comparison) -> list[str]:
+    old, new = comparison.base.skill.reviewed_files, comparison.candidate.skill.reviewed_files
+    changed = {path for path, _ in old.items() ^ new.items()}
+    return sorted(printable(path) for path in changed if not path.lower().endswith(".md"))
 
 
 def _target(round: Round, skill: Snapshot) -> str:

@@ -86,7 +86,7 @@ def measured(objects: Objects, repository: Repository) -> Iterator[Measured]:
             and stored.lift.difference <= 0
         ):
             yield Measured(Kind.NO_LIFT, skill.path, _lift(skill))
-    if count := repository.uses.filter(outcome=Use.Outcome.UNCOVERED, drafted=None).count():
+    if count := uses.uncovered(repository.uses.all()).count():
         yield Measured(
             Kind.UNCOVERED, "", say("Tasks that no skill covered: %(count)s.", count=count)
         )

@@ -135,8 +135,8 @@ class Run(NamedTuple):
                 if result == "fail":
                     return say(
                         "Failed: %(check)s. %(cause)s",
-                        check=str(mark.claim),
-                        cause=str(mark.detail or ""),
+                        check=mark.claim,
+                        cause=mark.detail or "",
                     )
                 if mark.detail:
                     return mark.detail

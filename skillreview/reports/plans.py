@@ -96,7 +96,7 @@ def preview(
     intent = Intent(
         "preview",
         verdict,
-        repository.owner,
+        repository.actor,
         timezone.localtime(),
         reason,
         step,

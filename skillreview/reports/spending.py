@@ -90,8 +90,8 @@ def totals(calls: QuerySet[Call]) -> dict[str, Any]:
     return calls.aggregate(**_TOTALS)
 
 
-def usage_by(field: str, since: date) -> list[dict[str, Any]]:
-    rows = Call.objects.filter(day__gte=since).values(group=F(field)).annotate(**_TOTALS)
+def usage_by(field: str, calls: QuerySet[Call]) -> list[dict[str, Any]]:
+    rows = calls.values(group=F(field)).annotate(**_TOTALS)
     return list(
         rows.order_by(
             *(["-group"] if field == "day" else [F("cost").desc(nulls_last=True), "-calls"])

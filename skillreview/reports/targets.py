@@ -123,7 +123,7 @@ def _of_findings(dimension: int | None, findings: Sequence[Finding]) -> Target:
 
 def _recurring_lesson(lane: Lane, skill: Snapshot) -> str | None:
     """Tried once in a run, and not where the skill's references already say it."""
-    if lane.attempts.filter(target__kind="lesson").exists():
+    if any((attempt.target or {}).get("kind") == "lesson" for attempt in lane.attempts.all()):
         return None
     lessons = briefs.lesson_lines(skill)
     recurring = [

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Max, Q, QuerySet
 
 from skillreview.method.lift import wilson
-from skillreview.models import Use
+from skillreview.models import State, Use
 
 _SUCCEEDED = Count("id", filter=Q(outcome=Use.Outcome.SUCCESS))
 
@@ -34,6 +34,12 @@ def coverage(uses: QuerySet[Use]) -> Coverage:
     return Coverage(
         **uses.aggregate(tasks=Count("id"), covered=Count("skill"), succeeded=_SUCCEEDED)
     )
+
+
+def uncovered(uses: QuerySet[Use]) -> QuerySet[Use]:
+    """Those that no draft stands for."""
+    drafts = [State.REVIEW, State.LANDING, State.KEPT]
+    return uses.filter(outcome=Use.Outcome.UNCOVERED).exclude(drafted__state__in=drafts)
 
 
 def by_version(uses: QuerySet[Use], most: int | None = None) -> list[dict[str, Any]]:

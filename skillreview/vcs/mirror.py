@@ -4,9 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock
 
 from skillreview.vcs.objects import Entry, Objects, Person
 from skillreview.vcs.process import Git, Result, object_id, to_bytes
@@ -38,6 +41,28 @@ class Mirror:
     def exists(self) -> bool:
         return (self.path / "HEAD").exists()
 
+    @property
+    def lock(self) -> FileLock:
+        """For this machine's processes, while one writes refs."""
+        return FileLock(self.path.with_suffix(".lock"), is_singleton=True)
+
+    @property
+    def edition(self) -> str:
+        """Which state of the index it has all the commits of."""
+        with suppress(FileNotFoundError):
+            return (self.path / "edition").read_text("ascii")
+        return ""
+
+    @edition.setter
+    def edition(self, edition: str) -> None:
+        (self.path / "edition").write_text(edition, "ascii")
+
+    def has_all(self, commits: Iterable[str]) -> bool:
+        if not self.exists():
+            return False
+        with self.objects() as objects:
+            return all(map(objects.has_commit, commits))
+
     def discard_if_shallower_than(self, source: Git) -> None:
         """A fetch would not bring in history that the source has gained below our boundary."""
         ours = self.path / "shallow"
@@ -49,25 +74,29 @@ class Mirror:
             if not set(ours.read_bytes().split()) <= boundary:
                 shutil.rmtree(self.path)
 
-    def update(self, source: Path, branches: Mapping[str, str]) -> dict[str, str]:
+    def update(self, source: str, branches: Mapping[str, str]) -> dict[str, str]:
         """Follows the source's branches wherever they went, and returns their tips."""
+        with self.lock:
+            return self._update(source, branches)
+
+    def _update(self, source: str, branches: Mapping[str, str]) -> dict[str, str]:
         if not self.exists():
             self._clone(source)
         if (tips := self.git.branches()) == branches:
             return tips
-        # Callers hold the repository's lock, so a lock file here is from a killed process.
-        for leftover in self.path.glob("refs/**/*.lock"):
+        # We hold our own lock, so one of git's here is from a killed process.
+        for leftover in self.path.glob("refs/heads/**/*.lock"):
             leftover.unlink(missing_ok=True)
         options = ("--quiet", "--prune", "--no-tags", "--update-shallow", "--no-write-fetch-head")
-        self.git.run("fetch", *options, "--", str(source), "+refs/heads/*:refs/heads/*")
+        self.git.run("fetch", *options, "--", source, "+refs/heads/*:refs/heads/*")
         return self.git.branches()
 
-    def _clone(self, source: Path) -> None:
+    def _clone(self, source: str) -> None:
         unfinished = self.path.with_suffix(f".{os.getpid()}")
         unfinished.parent.mkdir(parents=True, exist_ok=True)
         for folder in (unfinished, self.path):
             shutil.rmtree(folder, ignore_errors=True)
-        Git().run("clone", "--bare", "--quiet", "--template=", "--", str(source), str(unfinished))
+        Git().run("clone", "--bare", "--quiet", "--template=", "--", source, str(unfinished))
         unfinished.rename(self.path)
 
     def commits(self, tips: Iterable[str], without: Iterable[str] = ()) -> list[str]:
@@ -140,7 +169,9 @@ class Mirror:
                 )
         stream.append(b"\nget-mark :1\ndone\n")
         options = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
-        return self.git.run(*options, feed=b"".join(stream)).text
+        with FileLock(self.path / "building.flock"):
+            (self.path / f"{BUILT}.lock").unlink(missing_ok=True)
+            return self.git.run(*options, feed=b"".join(stream)).text
 
     def merge(self, ours: str, theirs: str) -> Merge:
         options = ("--write-tree", "--name-only", "--no-messages", "-z")

@@ -19,13 +19,18 @@ _SETTINGS = (
     "core.quotePath=false",
     "maintenance.auto=false",
     "gc.auto=0",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=60",
 )
 _INHERITED = re.compile(
     r"PATH|PATHEXT|HOME|HOMEDRIVE|HOMEPATH|USER|LOGNAME|USERPROFILE|SYSTEMROOT|COMSPEC|TMP|TEMP|TMPDIR"
     r"|XDG_CONFIG_HOME|DEVELOPER_DIR|SUDO_UID|LD_LIBRARY_PATH|TZ"
+    r"|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS|SSL_CERT_(?:FILE|DIR)|(?:HTTPS?|ALL|NO)_PROXY"
+    r"|GIT_(?:SSH|SSH_COMMAND|SSH_VARIANT|ASKPASS|SSL_CAINFO)"
     r"|GIT_(?:CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|EXEC_PATH|AUTHOR_(?:NAME|EMAIL))",
     re.IGNORECASE,
 )
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 # GitPython always passes on the whole environment, and can only overwrite a variable, not drop it.
@@ -72,17 +77,20 @@ class Git:
             start_new_session=True,
         )
 
-    def attempt(self, *arguments: str, feed: bytes = b"") -> Result:
+    def attempt(
+        self, *arguments: str, feed: bytes = b"", seconds: int = TIME_LIMIT_SECONDS
+    ) -> Result:
         command = next(word for word in arguments if re.fullmatch(r"[a-z][a-z-]+", word))
         process = self.start(*arguments)
         try:
-            output, errors = process.communicate(feed, timeout=TIME_LIMIT_SECONDS)
+            output, errors = process.communicate(feed, timeout=seconds)
         except subprocess.TimeoutExpired:
             raise Refused(say("git %(command)s took too long.", command=command)) from None
         except KeyboardInterrupt:
             process.wait()
             raise
-        return Result(command, process.returncode, output, errors.decode(errors="replace").strip())
+        said = _CREDENTIALS.sub("", errors.decode(errors="replace").strip())
+        return Result(command, process.returncode, output, said)
 
     def run(self, *arguments: str, feed: bytes = b"") -> Result:
         result = self.attempt(*arguments, feed=feed)

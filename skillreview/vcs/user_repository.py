@@ -114,12 +114,7 @@ class UserRepository:
         return object_id(found)
 
     def owner(self) -> Person:
-        """Who git would name as the author of a commit made here."""
-        listing = self.git.attempt("config", "-z", "--get-regexp", r"^user\.(name|email)$")
-        values = dict(field.partition("\n")[::2] for field in listing.fields)
-        name = os.environ.get("GIT_AUTHOR_NAME") or values.get("user.name") or getpass.getuser()
-        email = os.environ.get("GIT_AUTHOR_EMAIL") or values.get("user.email")
-        return Person(name, email or f"{getpass.getuser()}@localhost")
+        return identity(self.git)
 
     def local_logs(self) -> list[str]:
         """Results logs and issue files in the checkout: tracked, untracked and ignored."""
@@ -193,8 +188,8 @@ class UserRepository:
             options.append(f"--receive-pack=git -c {shlex.quote(NO_HOOKS)} receive-pack")
         pushed = mirror.git.attempt("push", *options, "--", str(self.path), f"{commit}:{ref}")
         if pushed.status:
-            moved = self.branches().get(branch) != tip or self._checkout_of(branch)
-            raise _moved(branch) if moved else _refusal(pushed)
+            has_moved = self.branches().get(branch) != tip or self._checkout_of(branch)
+            raise moved(branch) if has_moved else _refusal(pushed)
 
     def _checkout_of(self, branch: str) -> Path | None:
         folder = self.path
@@ -222,12 +217,21 @@ class UserRepository:
         )
         head = git.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").text.split("\n")
         if head != [tip, f"refs/heads/{branch}"]:
-            raise _moved(branch)
+            raise moved(branch)
         own_options_off = ("-c", f"branch.{branch}.mergeOptions=") if "=" not in branch else ()
         options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore")
         merged = git.attempt(*own_options_off, "merge", *options, commit)
         if merged.status:
-            raise _moved(branch) if "fast-forward" in merged.errors else _refusal(merged)
+            raise moved(branch) if "fast-forward" in merged.errors else _refusal(merged)
+
+
+def identity(git: Git, *scope: str) -> Person:
+    """Who git would name as the author of a commit made here."""
+    listing = git.attempt("config", *scope, "-z", "--get-regexp", r"^user\.(name|email)$")
+    values = dict(field.partition("\n")[::2] for field in listing.fields)
+    name = os.environ.get("GIT_AUTHOR_NAME") or values.get("user.name") or getpass.getuser()
+    email = os.environ.get("GIT_AUTHOR_EMAIL") or values.get("user.email")
+    return Person(name, email or f"{getpass.getuser()}@localhost")
 
 
 def _git_at(path: Path) -> Git:
@@ -241,7 +245,7 @@ def _is_rebasing(git: Git, branch: str) -> bool:
     return any(name.read_text("utf-8").strip() == f"refs/heads/{branch}" for name in names)
 
 
-def _moved(branch: str) -> TryAgain:
+def moved(branch: str) -> TryAgain:
     return TryAgain(say("%(branch)s kept moving. Nothing was written. Try again.", branch=branch))
 
 

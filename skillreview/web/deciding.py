@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_GET, require_POST
@@ -18,6 +19,8 @@ from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Repository, Round
 from skillreview.web.forms import reason_and_step, seen_at
 from skillreview.web.pages import filters_from, go, in_repository, is_htmx, refuse, show
+
+PATIENT_SECONDS = 5
 
 
 @require_POST
@@ -79,7 +82,15 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     landing = get_object_or_404(repository.landings, pk=landing_id)
     if landing.status == Landing.Status.PENDING:
         template = "parts/landing.html" if is_htmx(request) else "landing.html"
-        return show(request, repository, template, landing=landing, query=request.GET.urlencode())
+        is_slow = (timezone.now() - landing.created_at).total_seconds() > PATIENT_SECONDS
+        return show(
+            request,
+            repository,
+            template,
+            landing=landing,
+            query=request.GET.urlencode(),
+            is_slow=is_slow,
+        )
     rounds = list(Round.objects.filter(landings=landing).select_related("skill").in_order())
     filters = filters_from(request.GET)
     if landing.has_conflict:

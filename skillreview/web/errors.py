@@ -1,5 +1,5 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 
@@ -25,4 +25,6 @@ def failed(request: HttpRequest) -> HttpResponse:
 
 
 def _error(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
-    return render(request, "error.html", {"title": title, "advice": advice}, status=status)
+    # After a failure, the database may be what is missing, so the page asks nothing of it.
+    context = {"title": title, "advice": advice, "is_bare": True}
+    return HttpResponse(render_to_string("error.html", context), status=status)

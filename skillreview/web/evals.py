@@ -23,7 +23,9 @@ from skillreview.models import (
     ModelSettings,
     Purpose,
     Repository,
+    Role,
     Round,
+    Scripts,
     Skill,
     State,
     Task,
@@ -35,7 +37,7 @@ from skillreview.reports.ledger import Ledger, Run
 from skillreview.reports.plans import released
 from skillreview.runners import sandbox
 from skillreview.vcs.objects import Objects
-from skillreview.web.pages import get_round, go, in_repository, page_of
+from skillreview.web.pages import get_round, go, in_repository, page_of, require
 
 MOST_ROWS = 200
 
@@ -248,8 +250,10 @@ def _back(request: HttpRequest, default: str) -> str:
 
 
 @require_POST
-@in_repository()
+@in_repository(role=Role.OPERATOR)
 def scripts(request: HttpRequest, repository: Repository) -> HttpResponse:
+    if request.POST.get("scripts") == Scripts.UNSANDBOXED:
+        require(request, Role.ADMINISTRATOR)  # such a script can read every repository
     evals.set_scripts(repository, request.POST.get("scripts", ""))
     celery.request("grade", repository.pk)
     back = _back(request, reverse("settings", args=[repository.slug]))

@@ -13,6 +13,7 @@ from skillreview.decisions.plan import summary
 from skillreview.formats.cases import Case
 from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable
+from skillreview.messages import render
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
 from skillreview.models.issue import UNDATED
@@ -72,7 +73,7 @@ _STUDY_WORDS = {
     "merge": gettext_lazy("Merge it"),
     "move": gettext_lazy("Move it to the references"),
     "rejected": gettext_lazy("None: the re-test was worse"),
-    "deferred": gettext_lazy("Later: a tenth is cut already"),
+    "deferred": gettext_lazy("Left for the next pruning"),
     "wins": gettext_lazy("Wins"),
     "steals": gettext_lazy("Steals"),
     "loses": gettext_lazy("Loses"),
@@ -98,8 +99,7 @@ register.filter("markdown", markdown_html.render)
 @register.filter
 def translated(message: Sequence[Any]) -> str:
     """A Message, or one that was stored as JSON."""
-    text, values = message
-    return printable(gettext(text) % values)
+    return printable(render(message, gettext))
 
 
 @register.filter
@@ -142,6 +142,7 @@ def advice_name(advice: str) -> str:
 def tally(votes: dict[str, Any]) -> str:
     texts = {
         "sample": gettext("%(better)s–%(worse)s, sample"),
+        "supplied": gettext("%(better)s–%(worse)s, supplied"),
         "panel": gettext("%(better)s–%(worse)s"),
     }
     return (texts.get(votes["source"]) or gettext("%(better)s–%(worse)s, imported")) % votes

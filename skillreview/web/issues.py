@@ -16,7 +16,7 @@ from skillreview.formats import issues
 from skillreview.library.exam import Exam, Pair
 from skillreview.library.snapshot import Revision
 from skillreview.messages import BadInput, Refused, say
-from skillreview.models import Issue, ModelSettings, Purpose, Repository, Round, Skill, Stage, Task
+from skillreview.models import Issue, ModelSettings, Repository, Round, Skill, Stage, Task
 from skillreview.reports import board, case_work, estimates, links
 from skillreview.reports.ledger import Ledger
 from skillreview.reports.lookup import find_skill
@@ -156,9 +156,7 @@ def draft_case(request: HttpRequest, repository: Repository, issue_id: int) -> H
     if request.method == "POST":
         asking.draft_case(issue)
         celery.request("ask")
-    if (
-        task := repository.tasks.filter(purpose=Purpose.DRAFT, details__issue=issue.pk).last()
-    ) is None:
+    if (task := issue.tasks.last()) is None:
         raise Http404
     if task.failure:
         raise Refused(task.failure)

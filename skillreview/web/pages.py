@@ -2,32 +2,51 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from skillreview.messages import UserError
-from skillreview.models import Repository, Round
+from skillreview.messages import Refused, UserError, say
+from skillreview.models import Repository, Role, Round
+from skillreview.models.people import person_of, repositories_of, role_of
+from skillreview.models.repository import acting_as
 from skillreview.reports import inbox, spending
 from skillreview.web.filters import translated
 
 PAGE_SIZE = 50
+
+_SETTINGS = [
+    ("settings", _("Repository"), Role.OPERATOR),
+    ("people", _("People"), Role.OPERATOR),
+    ("connections", _("API"), Role.OPERATOR),
+    ("model-settings", _("Models"), Role.ADMINISTRATOR),
+    ("usage", _("Usage"), Role.VIEWER),
+    ("rubric-settings", _("Rubric"), Role.ADMINISTRATOR),
+    ("jobs", _("Jobs"), Role.OPERATOR),
+    ("audit-log", _("Audit log"), Role.OPERATOR),
+]
 
 P = ParamSpec("P")
 T = TypeVar("T")
 RepositoryView = Callable[Concatenate[HttpRequest, Repository, P], HttpResponse]
 
 
+class Forbidden(Refused):
+    pass
+
+
 def in_repository(
-    *, before_first_sync: bool = False
+    *, role: Role = Role.VIEWER, before_first_sync: bool = False
 ) -> Callable[[RepositoryView[P]], Callable[..., HttpResponse]]:
-    """Fetches the repository that the URL names. Every view of one goes through here."""
+    """Every view of a repository goes through here. Whatever is not a GET needs a reviewer."""
 
     def decorate(view: RepositoryView[P]) -> Callable[..., HttpResponse]:
         @wraps(view)
@@ -35,10 +54,15 @@ def in_repository(
             request: HttpRequest, slug: str, *args: P.args, **kwargs: P.kwargs
         ) -> HttpResponse:
             repository = get_object_or_404(Repository, slug=slug)
-            if repository.synced_at is None and not before_first_sync:
-                return show(request, repository, "first_sync.html")
+            if (own := role_of(signed_in(request), repository)) is None:
+                raise Http404
+            request.role = own  # type: ignore[attr-defined]
             try:
-                return view(request, repository, *args, **kwargs)
+                require(request, role if request.method == "GET" else max(role, Role.REVIEWER))
+                if repository.synced_at is None and not before_first_sync:
+                    return show(request, repository, "first_sync.html")
+                with acting_as(person_of(signed_in(request))):
+                    return view(request, repository, *args, **kwargs)
             except UserError as error:
                 return refuse(request, repository, error)
 
@@ -47,12 +71,32 @@ def in_repository(
     return decorate
 
 
+def signed_in(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def role_in(request: HttpRequest) -> Role:
+    return cast(Role, request.role)  # type: ignore[attr-defined]
+
+
+def require(request: HttpRequest, role: Role) -> None:
+    if role_in(request) < role:
+        raise Forbidden(say("Your role in this repository does not allow that. Ask an operator."))
+
+
 def show(
     request: HttpRequest, repository: Repository, template: str, status: int = 200, **context: Any
 ) -> HttpResponse:
     shared = {
         "repository": repository,
-        "repositories": Repository.objects.only("name", "slug", "path"),
+        "repositories": repositories_of(signed_in(request)).only("name", "slug", "path"),
+        "role": (role := role_in(request)),
+        "is_viewer": role == Role.VIEWER,
+        "is_operator": role >= Role.OPERATOR,
+        "settings_tabs": [(name, label) for name, label, least in _SETTINGS if role >= least],
+        "unmerged": lambda: repository.rounds.filter(key__in=repository.review["rounds"]).only(
+            "key", "subject", "state", "repository"
+        ),
         "waiting_count": lambda: inbox.waiting_count(repository),
         "work": spending.work_in_progress(repository),
         "seen_at": timezone.now().isoformat(),
@@ -65,6 +109,7 @@ def refuse(
 ) -> HttpResponse:
     template = "parts/refusal.html" if is_htmx(request) else "refused.html"
     status = 409 if request.method == "POST" and not is_htmx(request) else 200
+    status = 403 if isinstance(error, Forbidden) else status
     return show(
         request,
         repository,

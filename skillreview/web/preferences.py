@@ -14,8 +14,9 @@ from skillreview.library import team_rubric
 from skillreview.llm import agent, environment, prices
 from skillreview.messages import BadInput, say
 from skillreview.method.rubric import DEFAULT, NAMES
-from skillreview.models import ModelSettings, Purpose, Repository, Task
+from skillreview.models import ModelSettings, Purpose, Repository, Role, Task, TeamRubric
 from skillreview.models.model_settings import Backend
+from skillreview.models.repository import setting_changed
 from skillreview.web.filters import translated
 from skillreview.web.pages import go, in_repository, show
 
@@ -80,11 +81,11 @@ class ModelsForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @require_http_methods(["GET", "POST"])
-@in_repository()
+@in_repository(role=Role.ADMINISTRATOR)
 def models(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = ModelsForm(request.POST or None, instance=ModelSettings.load())
     if form.is_valid():
-        asking.save_settings(form.save(commit=False))
+        asking.save_settings(form.save(commit=False), repository)
         return go(request, request.path, _("Saved."))
     saved = ModelSettings.load()
     return show(
@@ -115,7 +116,7 @@ def models(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@in_repository()
+@in_repository(role=Role.ADMINISTRATOR)
 def check(request: HttpRequest, repository: Repository) -> HttpResponse:
     if request.method == "POST":
         asking.check_connection(repository)
@@ -127,7 +128,7 @@ def check(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@in_repository()
+@in_repository(role=Role.ADMINISTRATOR)
 def rubric(request: HttpRequest, repository: Repository) -> HttpResponse:
     refusal, current = "", team_rubric.current()
     if request.method == "POST":
@@ -136,6 +137,9 @@ def rubric(request: HttpRequest, repository: Repository) -> HttpResponse:
         except BadInput as error:
             refusal = translated(error.message)
         else:
+            TeamRubric.share()
+            Repository.objects.update(checked_at=None)
+            repository.note(setting_changed("rubric", team_rubric.current().version))
             return go(request, request.path, _("Saved. Skills are being scored again."))
     typed = request.POST.get
     return show(

@@ -12,26 +12,35 @@ from django_htmx.http import trigger_client_event
 from skillreview import celery
 from skillreview.actions import repositories
 from skillreview.messages import BadInput, UserError, say
-from skillreview.models import Repository
+from skillreview.models import Repository, Role
+from skillreview.models.people import person_of, repositories_of
+from skillreview.models.repository import acting_as
 from skillreview.runners import sandbox
+from skillreview.vcs.remote import is_url
 from skillreview.web.filters import translated
-from skillreview.web.pages import go, in_repository, show
+from skillreview.web.pages import go, in_repository, show, signed_in
 
 
 @require_GET
 def home(request: HttpRequest) -> HttpResponse:
-    newest = Repository.objects.order_by("id").last()
+    newest = repositories_of(signed_in(request)).order_by("id").last()
     return redirect("inbox", newest.slug) if newest else redirect("add-repository")
 
 
 @require_http_methods(["GET", "POST"])
 def add(request: HttpRequest) -> HttpResponse:
+    """Whoever adds one can read all that the server's git credentials can, so few may."""
+    user = signed_in(request)
+    context: dict[str, object] = {"repositories": repositories_of(user)}
+    if not user.is_superuser:
+        return render(request, "add_repository.html", context, status=403 if request.POST else 200)
     path, refusal = request.POST.get("path", "").strip().strip("\"'"), ""
     if request.method == "POST":
         try:
-            if "\0" in path or not Path(path).expanduser().is_absolute():
-                raise BadInput(say("Give the whole path, such as ~/skills."))
-            repository = repositories.register(Path(path))
+            if "\0" in path or not (is_url(path) or Path(path).expanduser().is_absolute()):
+                raise BadInput(say("Give a URL, or the whole path, such as ~/skills."))
+            with acting_as(person_of(user)):
+                repository = repositories.register_any(path)
         except UserError as error:
             refusal = translated(error.message)
         except (OSError, RuntimeError) as error:  # a name that is too long, or ~ of an unknown user
@@ -39,12 +48,13 @@ def add(request: HttpRequest) -> HttpResponse:
         else:
             celery.request("sync", repository.pk)
             return redirect("inbox", repository.slug)
-    context = {"path": path, "refusal": refusal, "repositories": Repository.objects.all()}
+    # An address that was refused may hold a password.
+    context |= {"path": "" if "@" in path or "?" in path else path, "refusal": refusal}
     return render(request, "add_repository.html", context)
 
 
 @require_http_methods(["GET", "POST"])
-@in_repository(before_first_sync=True)
+@in_repository(role=Role.OPERATOR, before_first_sync=True)
 def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
     if request.method == "GET":
         others = [name for name in repository.branches if name != repository.indexed_branch]
@@ -65,6 +75,7 @@ def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
         line.strip() for line in request.POST.get("excludes", "").split("\n") if line.strip()
     ]
     repositories.set_excludes(repository, patterns)
+    repository.change(is_protected=repository.is_remote and "is_protected" in request.POST)
     if branch := request.POST.get("branch"):
         repositories.choose_branch(repository, branch)
     celery.request("sync", repository.pk)
@@ -72,7 +83,7 @@ def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 @require_POST
-@in_repository()
+@in_repository(role=Role.OPERATOR)
 def open_branch(request: HttpRequest, repository: Repository) -> HttpResponse:
     if closed := request.POST.get("close"):
         repositories.close_branch(repository, closed)
@@ -88,7 +99,7 @@ def open_branch(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 @require_POST
-@in_repository(before_first_sync=True)
+@in_repository(role=Role.OPERATOR, before_first_sync=True)
 def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
     repositories.remove(repository)
     return go(

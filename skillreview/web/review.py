@@ -32,6 +32,12 @@ def _verdicts(round: Round) -> list[Verdict]:
     return ["revert"] if can_revert else []
 
 
+def _amendment(round: Round) -> Round | None:
+    later = round.skill.rounds.filter(id__gt=round.pk).exclude(hypothesis={}).order_by("-id")
+    found = later.only("key", "subject", "hypothesis", "skill")
+    return next((each for each in found if each.hypothesis.get("amends") == round.key), None)
+
+
 def _can_amend(round: Round, versions: review.Versions) -> bool:
     waits = round.state == State.REVIEW and round.branch == round.repository.indexed_branch
     can_be_redone = round.state == State.STALE and round.origin == Origin.SUBMIT
@@ -61,7 +67,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "later": later_rounds(round),
         "comments": list(round.comments.all())
         or (record.decisions[-1].comments if record and record.decisions else []),
-        "amended_by": round.skill.rounds.filter(hypothesis__amends=round.key).last(),
+        "amended_by": _amendment(round),
         "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),

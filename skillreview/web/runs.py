@@ -92,9 +92,9 @@ def run_page(request: HttpRequest, repository: Repository, run_id: int) -> HttpR
         lanes=[_lane(run, lane, attempts[lane.pk]) for lane in page],
         budget=runs.budget(run),
         halt=STOPS.get(run.halt),
-        is_out_of_budget=run.lanes.filter(
-            Q(stop__in=["token_limit", "money_limit"]) | Q(final__trouble__0__icontains="overrun")
-        ).exists(),
+        is_out_of_budget=any(
+            lane.is_out_of_budget for lane in run.lanes.only("stop", "final", "run")
+        ),
         first_waiting=waiting.first(),
         waiting_rounds=waiting.count(),
         practices=runs.practices(run),

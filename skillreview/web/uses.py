@@ -39,9 +39,7 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
         request,
         repository,
         "health/uses.html",
-        uncovered=repository.uses.filter(outcome=Use.Outcome.UNCOVERED, drafted=None)[
-            : studies.MOST_TASKS_DRAFTED_FROM
-        ],
+        uncovered=uses.uncovered(repository.uses.all())[: studies.MOST_TASKS_DRAFTED_FROM],
         **context(request, repository.uses.all()),
     )
 

@@ -1,30 +1,16 @@
 """Real processes that race, and die in mid-landing."""
 
-import os
 import shutil
+from functools import partial
 
 import pytest
 
-from tests.support import META, SKILL, finish, start
+from tests.support import META, SKILL, finish, git_with, start
 
 
 @pytest.fixture
 def around_git(tmp_path, home):
-    """A PATH whose git runs a shell snippet, once, before or after one of its commands."""
-
-    def around_git(command, when, snippet):
-        git, once = shutil.which("git"), f"mkdir '{tmp_path}/done' 2>/dev/null"
-        hook = f'case " $* " in *" {command} "*) {once} && {{ {snippet}; }};; esac'
-        steps = [hook, f'{git} "$@"; status=$?']
-        script = tmp_path / "bin" / "git"
-        script.parent.mkdir()
-        script.write_text(
-            "\n".join(["#!/bin/sh", *steps[:: 1 if when == "before" else -1], "exit $status"])
-        )
-        script.chmod(0o755)
-        return f"{script.parent}{os.pathsep}{os.environ['PATH']}"
-
-    return around_git
+    return partial(git_with, tmp_path / "bin")
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def pairs(found):
     [
         (
             "Extract text and tables from PDF files. Use when the user has a PDF.",
-            "Use when asked to extract tables or text from a PDF document.",
+            "Use when asked to extract tables or text from a PDF document, do not use for forms.",
             "Use when the user asks to resize images. For PDF files, text or tables, use a instead.",
         ),
         (

@@ -106,7 +106,18 @@ def test_a_chain_that_makes_no_sense_is_an_error(repo, run, library, steps):
 def test_a_skill_that_a_chain_needs_cannot_be_retired(repo, run, agent, library):
     base = library()
     [round] = run("retire", repo, "dates").ok()["rounds"]
-    run("grade", repo, "--round", round["id"])
     run("keep", repo, round["id"], "--acknowledge", "--reason", "x").fails(1, "gate blocks")
-    repo.commit("Delete it by hand", {SKILL: None})
-    assert run("gate", repo, "--base", base, "--with-model").data["blocked"]
+    repo.git("mv", "skills/dates", "skills/days")
+    repo.commit("Only move it")
+    assert run("gate", repo, "--base", base).data["blocked"]
+
+
+def test_a_merged_skills_chain_goes_through_the_one_that_stays(repo, run, library):
+    repo.write({"skills/reports/SKILL.md": skill_of("reports", "Reports")})
+    library()
+    for round in run("retire", repo, "weekly", "--into", "reports").ok()["rounds"]:
+        run("keep", repo, round["id"], "--acknowledge").ok()
+    assert repo.json("skills/reports/evals/evals.json")["evals"][0]["chain"] == [
+        "skills/dates",
+        "skills/reports",
+    ]

@@ -153,3 +153,23 @@ def test_leaving_a_unit_out_keeps_every_other_line(lines, end):
     for unit in pruning.units(text, {}):
         rest = [line for row, line in enumerate(text.split("\n")) if row not in unit.rows]
         assert pruning.without(text, unit)["SKILL.md"].rstrip() == "\n".join(rest).rstrip()
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("- See [a](references/a.md).", ""),
+        ("Never delete data, see references/a.md for how.", "Never delete data.\n"),
+        ("1. Read `references/a.md`, then run it.", "1. then run it.\n"),
+        ("| Refund | Cap at 100 | references/a.md |", "| Refund | Cap at 100 ||\n"),
+        ("See references/a.md and references/b.md.", "See  and references/b.md.\n"),
+        ("不要删除数据，详见 references/a.md。", "不要删除数据。\n"),
+    ],
+)
+def test_only_the_pointer_goes_with_a_reference(line, left):
+    [unit] = pruning.units(text := f"Start\n{line}\n", {"references/a.md": ""})
+    assert pruning.without(text, unit)["SKILL.md"] == f"Start\n{left}"
+
+
+def test_a_marker_above_a_heading_protects_that_section():
+    assert pruning.units("<!-- keep -->\n## Legal\nText\n", {})[0].is_protected

@@ -48,7 +48,7 @@ def test_a_merge_carries_text_files_and_cases_over_first(repo, run):
         "more",
         {
             "skills/times/SKILL.md": skill_of(
-                "times", "## Same\n\nStep 1 does its part.\n\n## Zones\n\nMind the zone."
+                "times", "Step 1 does its part.\n\n## Zones\n\nMind the zone."
             ),
             "skills/times/references/zones.md": "Zones\n",
             "skills/times/evals/evals.json": evals(own),
@@ -95,6 +95,7 @@ def test_a_drafted_skill_is_an_ordinary_round(repo, run, rounds, model, verdicts
     )
     for verdict in verdicts:
         run(verdict, repo, round["id"], *["--acknowledge"] * (verdict == "keep")).ok()
+    assert len(run("uses", repo).ok()["uncovered"]) == (verdicts != ["keep"])
     if verdicts == ["keep"]:
         assert (
             repo.read("skills/translate/SKILL.md")
@@ -115,7 +116,8 @@ def test_a_drafted_skill_is_an_ordinary_round(repo, run, rounds, model, verdicts
         ["Bad Name"],
         ["new", "--in", "../out"],
         ["new", "--in", ".git"],
-        ["new", "--use", "99"],
+        ["new", "--in", "README.md"],
+        ["new", "--use", "9" * 30],
     ],
 )
 def test_a_draft_that_cannot_be_placed_costs_nothing(repo, run, model, options):
@@ -123,3 +125,29 @@ def test_a_draft_that_cannot_be_placed_costs_nothing(repo, run, model, options):
         run("draft", repo, *options, "--trace", repo.path / "README.md").status,
         model.requests,
     ) == (2, [])
+
+
+def test_a_merge_loses_nothing_where_the_two_collide(repo, run):
+    def files(folder, heading, word):
+        cases = [
+            {"fixture": "evals/out.txt", "checks": [{"contains": word}]},
+            {"query": "Dates", "should_trigger": False}
+            if word == "b"
+            else holds_step(1, checks=[{"contains": "Always"}]),
+        ]
+        return {
+            f"{folder}/SKILL.md": skill_of(
+                folder[7:], f"## {heading}\n\n- Delete it, as in references/api.md."
+            ),
+            f"{folder}/references/api.md": word,
+            f"{folder}/evals/out.txt": word,
+            f"{folder}/evals/evals.json": evals(*cases),
+        }
+
+    repo.commit("more", files(FOLDER, "Always", "a") | files("skills/times", "Never", "b"))
+    take, retire = (r["id"] for r in run("retire", repo, "times", "--into", "dates").ok()["rounds"])
+    for id in (take, retire):
+        run("keep", repo, id, "--acknowledge").ok()
+    assert repo.read(SKILL).endswith("## Never\n\n- Delete it, as in references/api-times.md.\n")
+    assert [case["result"] for case in run("grade", repo).ok()["cases"]] == ["pass"] * 3
+    run("revert", repo, take).fails(1, f"Revert round {retire} first")

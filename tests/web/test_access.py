@@ -21,7 +21,7 @@ def test_a_link_works_once_and_leads_nowhere_else(db):
     path = urlsplit(sign_in.link(80)).path
     assert Client().get(path, {"next": "//example.invalid"}).url == "/"
     assert Client().get(path).status_code == 403
-    assert Client().get("/sign-in/guess-work/").status_code == 403
+    assert Client().get("/sign-in/1/guess-work/").status_code == 403
 
 
 @pytest.mark.parametrize(

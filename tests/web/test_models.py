@@ -115,7 +115,7 @@ def test_static_and_model_scores_are_shown_apart(site, model):
         dict.fromkeys(static, 6) | {8: None},
     )
     assert all("claude-sonnet-5-6" in site.text(path) for path in ("library/", site.skill))
-    assert "Calls: 0" in site.text("library/score/")
+    assert "No model call is needed" in site.text("library/score/")
 
 
 def test_usage_adds_up_and_never_shows_an_unknown_cost_as_zero(site, repo, model):

@@ -3,12 +3,11 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import QuerySet
-from filelock import Timeout
 
 from skillreview.jobs.asking import cases, drafting, gateway, judging, scoring
 from skillreview.llm import questions
@@ -16,8 +15,11 @@ from skillreview.llm.calls import CallFailed
 from skillreview.llm.environment import without_key
 from skillreview.messages import UserError, say
 from skillreview.models import ModelSettings, Purpose, Task
-from skillreview.models.locks import named_lock
+from skillreview.models.locks import Taken, named_lock
 from skillreview.models.model_settings import MOST_AT_ONCE
+from skillreview.vcs.remote import Unreachable
+
+SECONDS_AFTER_OUTAGE = 3
 
 logger = logging.getLogger(__name__)
 
@@ -58,18 +60,15 @@ def finish_batch(batch: str) -> None:
 
 @contextmanager
 def _first_free(names: Iterator[str]) -> Iterator[str | None]:
-    for name in names:
-        lock = named_lock(name)
-        with suppress(Timeout):
-            lock.acquire(blocking=False)
-            break
-    else:
-        yield None
-        return
-    try:
+    with ExitStack() as held:
+        for name in names:
+            with suppress(Taken):
+                held.enter_context(named_lock(name, wait=False))
+                break
+        else:
+            yield None
+            return
         yield name
-    finally:
-        lock.release()
 
 
 def _run(task: Task) -> None:
@@ -92,12 +91,16 @@ def _run(task: Task) -> None:
         pending.update(status=Task.Status.DONE)
     except gateway.Cancelled:
         pass
+    except (OperationalError, InterfaceError):
+        raise  # the database is away, and the task goes on once it is back
+    except Unreachable:
+        time.sleep(SECONDS_AFTER_OUTAGE)
     except UserError as error:
         if isinstance(error, CallFailed) and error.stops_all:
             pending = Task.objects.filter(batch=task.batch, status=Task.Status.PENDING)
         pending.update(status=Task.Status.FAILED, error=error.message)
     except Exception as error:
-        logger.debug("A model task failed", exc_info=True)
+        logger.info("A model task failed", exc_info=True)
         message = say("The work could not finish: %(cause)s", cause=without_key(repr(error)))
         pending.update(status=Task.Status.FAILED, error=message)
     task.repository.announce_change()

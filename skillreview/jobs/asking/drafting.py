@@ -12,7 +12,7 @@ from skillreview.models import Call, Task
 
 def run(task: Task) -> None:
     assert task.skill is not None
-    issue = task.skill.issues.filter(pk=task.details["issue"]).first()
+    issue = task.issue
     with task.repository.mirror.objects() as objects:
         skill = Revision(objects, task.repository.tip).skill(task.skill.path)
         if issue is None or skill.file_name is None:

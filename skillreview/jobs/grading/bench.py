@@ -147,4 +147,4 @@ def file_text(skill: Snapshot, path: str) -> str:
 
 
 def _unreadable(path: str, error: Unreadable) -> Refused:
-    return Refused(say("%(file)s cannot be read. %(cause)s", file=path, cause=str(error)))
+    return Refused(say("%(file)s cannot be read. %(cause)s", file=path, cause=error.message))

@@ -4,11 +4,13 @@ from django.db import transaction
 
 from skillreview.actions import runs
 from skillreview.jobs.running import attempts, baseline, ending
-from skillreview.jobs.running.desk import BUDGETS, Desk
+from skillreview.jobs.running.desk import Desk
 from skillreview.llm.calls import CallFailed
 from skillreview.messages import UserError
+from skillreview.method.optimising import BUDGETS
 from skillreview.models import Lane, Round, Run, Task
 from skillreview.models.locks import named_lock
+from skillreview.vcs.remote import Unreachable
 
 
 def step(task: Task) -> None:
@@ -28,6 +30,8 @@ def step(task: Task) -> None:
                     "daily_budget" if failure.code == "budget" else "model_error",
                     failure.message,
                 )
+        except Unreachable:
+            raise
         except UserError as error:
             _stop(lane, "cannot_start", error)
         with transaction.atomic():

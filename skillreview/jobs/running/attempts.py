@@ -23,6 +23,7 @@ from skillreview.method import optimising
 from skillreview.method.optimising import Contender, Outcome
 from skillreview.models import Attempt, Lane, Purpose, Round, Source, State
 from skillreview.reports import briefs, targets
+from skillreview.vcs.remote import Remote
 
 # What a person accepts by asking for a full rewrite.
 _OF_A_REWRITE = ("size", "growth")
@@ -71,7 +72,10 @@ def _make_branch(desk: Desk) -> None:
         with repository.lock():
             sync(repository)
             if branch not in repository.branches:
-                repository.user_repository.create_branch(branch, repository.tip)
+                if isinstance(source := repository.source, Remote):
+                    source.publish(repository.mirror, branch, "", repository.tip)
+                else:
+                    source.create_branch(branch, repository.tip)
                 sync(repository)
 
 
@@ -166,7 +170,7 @@ def _store_round(desk: Desk, attempt: Attempt, skill: Snapshot) -> None:
             exam, after, (round.added or 0) + (round.removed or 0), round.dimensions
         ):
             if not (attempt.is_rewrite and line.rule in _OF_A_REWRITE):
-                raise BadInput(say("It crosses a red line. %(cause)s", cause=str(line.message)))
+                raise BadInput(say("It crosses a red line. %(cause)s", cause=line.message))
         tried = [State.REVIEW, State.CHECKING, State.LANDING, State.REVERTED, State.DROPPED]
         if same := desk.lane.skill.rounds.filter(edit=round.edit, state__in=tried).first():
             raise Repeated(

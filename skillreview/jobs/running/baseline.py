@@ -27,9 +27,7 @@ def measure(desk: Desk) -> None:
     exam = Exam(skill)
     for problem in exam.problems:
         raise Refused(
-            say(
-                "%(file)s cannot be read. %(cause)s", file=problem.place, cause=str(problem.message)
-            )
+            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
         )
     if lane.held_out is None:
         of_issues = {
@@ -74,7 +72,7 @@ def _stored_goal(skill: Snapshot) -> Goal:
     except Unreadable as error:
         file = error.problem(layout.join(skill.folder, goals.FILE)).place
         raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=file, cause=str(error))
+            say("%(file)s cannot be read. %(cause)s", file=file, cause=error.message)
         ) from None
 
 

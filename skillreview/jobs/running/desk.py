@@ -24,7 +24,6 @@ from skillreview.reports import briefs
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.vcs.objects import Objects
 
-BUDGETS = ("token_limit", "money_limit")
 MOST_PAID_TRACES = 6
 
 
@@ -80,9 +79,20 @@ class Desk:
         """The executor's runs of the cases that the proposer may see."""
         exam, hidden = self.exam(skill), {*self.held_out.validation, *self.held_out.test}
         seen = [sitting for sitting in exam.sittings(skill) if sitting.case.id not in hidden]
+        issues = self.lane.skill.issues.filter(stage="has-eval").order_by("rank")
+        wanted = [id for issue in issues for id in issue.case_ids]
+        seen.sort(
+            key=lambda each: wanted.index(each.case.id) if each.case.id in wanted else len(wanted)
+        )
         paid = [sitting for sitting in seen if not sitting.is_free or sitting.case.asks_model]
         run_free(self.repository, seen)
-        self.sit(Pair(None, sitting) for sitting in paid[:MOST_PAID_TRACES])
+        ledger, is_first = Ledger(self.repository, paid), self.lane.baseline is None
+        # A call whose answer was of no use is not paid for again at every step.
+        self.sit(
+            Pair(None, sitting)
+            for sitting in paid[:MOST_PAID_TRACES]
+            if is_first or ledger.run(sitting).standing.result != "error"
+        )
         ledger = Ledger(self.repository, seen)
         return [run for run in map(ledger.run, seen) if run.repeats]
 
@@ -128,6 +138,7 @@ class Desk:
                     evidence.shown(skill), criteria, outputs, briefs.lessons(skill)
                 )
                 self.ask(Purpose.GOAL, question, store, round)
+            self.lane.update(readings={key: []} | self.lane.readings)
         marks = self.lane.readings.get(key) if criteria else None
         return _out_of_100(marks) if marks else None
 

@@ -56,8 +56,9 @@ def gather(desk: Desk, attempt: Attempt) -> tuple[Outcome, Message | None]:
             margins.count("clear"),
         ]
     is_slight = 2 * margins.count("slight") > len(margins)
+    fault = "bad_answers" if trouble and goal.needs_judges and not round.advice else ""
     return Outcome(
-        "", is_win, is_slight, optimising.gain(goal, was, now), optimising.is_reached(goal, now)
+        fault, is_win, is_slight, optimising.gain(goal, was, now), optimising.is_reached(goal, now)
     ), trouble
 
 

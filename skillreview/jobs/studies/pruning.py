@@ -26,14 +26,15 @@ def conclude(task: Task, exam: Exam) -> dict[str, Any]:
     found = measures.measured(task.repository, exam)
     whole = _size(exam, exam.skill)
     current, rounds, rows, saved = exam.skill, list[Round](), [], 0
+    retests = list(range(pruning.MOST_RETESTS))
     for unit, contribution in found:
         row = {**measures.as_row(unit, contribution), "action": None, "round": None}
         rows.append(row)
         if contribution is None or contribution.verdict != "harmful":
             continue
-        if saved >= pruning.MOST_SHRINKAGE * whole:
+        if saved >= pruning.MOST_SHRINKAGE * whole or not retests:
             row["action"] = "deferred"
-        elif (accepted := _remedy(task, exam, current, unit)) is None:
+        elif (accepted := _remedy(task, exam, current, unit, retests)) is None:
             row["action"] = "rejected"
         else:
             action, version, retest = accepted
@@ -52,16 +53,17 @@ def conclude(task: Task, exam: Exam) -> dict[str, Any]:
 
 
 def _remedy(
-    task: Task, exam: Exam, current: Snapshot, wanted: Unit
+    task: Task, exam: Exam, current: Snapshot, wanted: Unit, retests: list[int]
 ) -> tuple[str, Snapshot, Contribution] | None:
-    """The first that is shorter, and breaks no case."""
+    """The first that is shorter, and breaks no case. Each try uses up one of `retests`."""
     units, cases = measures.units(exam, current), measures.cases(task.repository, exam)
     named = [each for each in units if (each.kind, each.name) == (wanted.kind, wanted.name)]
     same = [each for each in named if len(named) == 1 or each.text.strip() == wanted.text.strip()]
     for action, edit in pruning.remedies(current.raw_text or "", same[0], units) if same else ():
         version = measures.edited(current, edit)
-        if _saving(exam, current, version) <= 0:
+        if _saving(exam, current, version) <= 0 or not retests:
             continue
+        retests.pop()
         before, after = (measures.sittings(exam, cases, side) for side in (current, version))
         sit_all(task, [Pair(*sides) for sides in zip(before, after, strict=True)], RETEST)
         retest = measures.contribution(task.repository, before, after, RETEST)

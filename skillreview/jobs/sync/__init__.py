@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -14,13 +15,15 @@ from skillreview.jobs.sync import (
     proposals,
     records,
     reverts,
+    review_branch,
     skills,
     twins,
 )
 from skillreview.jobs.sync.observation import Observation, observe
 from skillreview.jobs.sync.run import SyncRun
-from skillreview.messages import Message, UserError, say
-from skillreview.models import Landing, Repository, State
+from skillreview.messages import Message, Refused, UserError, say
+from skillreview.models import Landing, Repository, State, TeamRubric
+from skillreview.vcs.remote import Unreachable
 
 Progress = Callable[[Message, int, int], None]
 
@@ -31,16 +34,18 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
     with repository.lock():
         repository.refresh_from_db()
         try:
+            if settings.IS_SHARED:
+                TeamRubric.adopt()
+            if repository.is_remote:
+                repository.update(checked_at=timezone.now())
+            else:
+                repository.own_mirror.discard_if_shallower_than(repository.user_repository.git)
             seen = observe(repository)
-            repository.mirror.discard_if_shallower_than(repository.user_repository.git)
-            if seen.fingerprint != repository.fingerprint or not repository.mirror.exists():
+            if not repository.mirror.exists() or seen.fingerprint != repository.fingerprint:
                 _index(repository, seen, _reporter(repository, progress))
         except Exception as error:
             unexpected = say("The repository could not be read: %(cause)s", cause=repr(error))
-            message = error.message if isinstance(error, UserError) else unexpected
-            if repository.error != list(message) or repository.progress:
-                repository.update(error=message, progress=None)
-                repository.announce_change()
+            repository.report(error.message if isinstance(error, UserError) else unexpected)
             raise
         if repository.error:
             repository.update(error=None)
@@ -49,9 +54,13 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
 
 def _index(repository: Repository, seen: Observation, progress: Progress) -> None:
     progress(say("Copying the repository"), 0, 1)
-    if mirror_was_lost := not repository.mirror.exists():
+    if (mirror_was_lost := not repository.mirror.exists()) and not repository.is_remote:
         repository.user_repository.check_complete()
-    all_tips = repository.mirror.update(repository.user_repository.path, seen.branches)
+    try:
+        fetched = repository.mirror.update(repository.path, seen.branches)
+        all_tips, review = review_branch.stand_in(repository, fetched, seen.owner)
+    except Refused as error:
+        raise Unreachable(error.message) if repository.is_remote else error from None
     with repository.mirror.objects() as objects:
         run = SyncRun(repository, objects, seen, all_tips, progress, mirror_was_lost)
         # The slow reading happens here, before the database is locked.
@@ -84,11 +93,13 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
                 owner_name=seen.owner.name,
                 owner_email=seen.owner.email,
                 local_logs=list(seen.stamps),
-                fingerprint=seen.fingerprint if all_tips == seen.branches else "",
+                fingerprint=seen.fingerprint if fetched == seen.branches else "",
+                review=review,
                 last_position=run.last_position,
                 synced_at=timezone.now(),
                 progress=None,
             )
+            repository.new_edition()
             repository.announce_change()
 
 

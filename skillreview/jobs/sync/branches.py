@@ -56,6 +56,7 @@ def store(run: SyncRun, found: list[BranchEdit]) -> None:
             continue
         round = from_commit(run, commits[-1], edit, key)
         round.origin, round.source, round.first_commit = Origin.BRANCH, Source.BRANCH, ""
+        round.author_emails = "\n".join(sorted({commit.author.email for commit in commits}))
         run.last_position += 1
         round.position = run.last_position
         if len(commits) > 1:

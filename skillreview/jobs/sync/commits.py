@@ -126,6 +126,7 @@ def from_commit(run: SyncRun, commit: Commit, edit: Edit, key: str) -> Round:
         subject=commit.subject[:LONGEST_SUBJECT],
         problem=_TRAILERS.sub("", commit.body[:LONGEST_PROBLEM]).strip(),
         author=commit.author.name,
+        author_emails=commit.author.email,
         created_at=commit.authored_at,
         added=edit.added,
         removed=edit.removed,

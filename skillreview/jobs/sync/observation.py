@@ -26,7 +26,7 @@ class Observation(NamedTuple):
 
 def observe(repository: Repository, *, look_for_new_logs: bool = True) -> Observation:
     """Looking for new logs walks the whole checkout, so the watcher does it less often."""
-    source = repository.user_repository
+    source = repository.source
     branches, checked_out = source.branches(), printable(source.current_branch())
     owner, logs = repository.owner, repository.local_logs
     if look_for_new_logs:
@@ -37,7 +37,7 @@ def observe(repository: Repository, *, look_for_new_logs: bool = True) -> Observ
         repository.excludes,
         team_rubric.current().version,
     )
-    stamps = {log: _stamp(f"{source.path}/{log}") for log in logs}
+    stamps = {log: _stamp(f"{repository.path}/{log}") for log in logs}
     fingerprint = digest(repr((branches, checked_out, tuple(owner), stamps, settings)))
     return Observation(branches, checked_out, owner, stamps, fingerprint)
 

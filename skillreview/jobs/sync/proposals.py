@@ -1,12 +1,10 @@
 """Submitted rounds: they hold only while the skill is what they were made for."""
 
-from skillreview.decisions.draft import Changes, Draft
-from skillreview.formats import layout
+from skillreview.decisions.draft import Draft
 from skillreview.jobs.sync.run import SyncRun
 from skillreview.library.snapshot import Revision
 from skillreview.models import Origin, Round, Source
 from skillreview.models.repository import OPTIMISER_BRANCHES
-from skillreview.vcs.objects import Person
 
 
 def check(run: SyncRun) -> None:
@@ -34,22 +32,5 @@ def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:
         if not is_current:
             return
         round.base, round.folder, round.folder_before = run.tip, round.skill.path, round.skill.path
-    draft = Draft(run.mirror, run.objects, round.base, writes=True)
-    changes = {
-        layout.join(round.folder, file.path): None
-        if file.data is None
-        else draft.blob(bytes(file.data), file.mode)
-        for file in round.files.all()
-    }
-    commit_proposal(draft, round, changes, run.seen.owner.email)
+    round.rebuild(Draft(run.mirror, run.objects, round.base, writes=True))
     round.save(update_fields=["commit", "base", "folder", "folder_before"])
-
-
-def commit_proposal(draft: Draft, round: Round, changes: Changes, email: str) -> None:
-    """The commit stays in the mirror, on no branch, until a person decides."""
-    assert round.created_at is not None
-    message = "\n\n".join(
-        filter(None, [round.subject, round.problem.removeprefix(round.subject).strip()])
-    )
-    draft.add(changes, message + "\n", Person(round.author, email), round.created_at)
-    round.commit = draft.head

@@ -63,5 +63,5 @@ def estimate(objects: Objects, study: Study) -> estimates.Estimate:
         )
     ]
     if study.kind == Study.Kind.PRUNE:
-        work = pruning.with_retests(work)
+        work += pruning.retests(found)
     return estimates.for_cases(settings, work)

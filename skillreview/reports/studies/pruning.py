@@ -7,19 +7,18 @@ from typing import Any
 from skillreview.formats.cases import Case
 from skillreview.formats.text import decode
 from skillreview.library import evidence
-from skillreview.library.exam import Exam, Sitting
+from skillreview.library.exam import Exam, Pair, Sitting
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Refused, Unreadable, say
 from skillreview.method import optimising, pruning
 from skillreview.method.pruning import Contribution, Edit, Unit
 from skillreview.models import ModelSettings, Repository, Study
-from skillreview.reports.case_work import Work
+from skillreview.reports.case_work import Work, model_runs, size_of
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.reports.studies.work import Piece, exam_of
 from skillreview.vcs.objects import Objects
 
 LEAST_CASES_TO_FREEZE = 20
-RETESTS_GUESSED = 3
 
 
 class TooFewCases(Refused):
@@ -88,10 +87,20 @@ def pieces(objects: Objects, study: Study, part: str | None = None) -> list[Piec
     return [Piece(s.case.id, s) for version in versions for s in sittings(exam, chosen, version)]
 
 
-def with_retests(work: list[Work]) -> list[Work]:
-    more = 1 + RETESTS_GUESSED
-    each_case = {each.pair.after.case.id: each for each in work}.values()
-    return work + [Work(e.pair, 0, 0, more * e.runs, more * e.grades, e.size) for e in each_case]
+def retests(found: list[Piece]) -> list[Work]:
+    """The most that they can take: the skill as it is once more, and each cut that is tried."""
+    passes = 1 + pruning.MOST_RETESTS
+    return [
+        Work(
+            Pair(None, each),
+            0,
+            0,
+            passes * model_runs(each),
+            passes * each.case.asks_model,
+            size_of(each),
+        )
+        for each in {piece.part: piece.sitting for piece in found}.values()
+    ]
 
 
 def contribution(

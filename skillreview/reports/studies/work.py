@@ -20,8 +20,6 @@ def exam_of(objects: Objects, study: Study) -> Exam:
         raise Refused(say("Its SKILL.md is gone, or cannot be read."))
     for problem in exam.problems:
         raise Refused(
-            say(
-                "%(file)s cannot be read. %(cause)s", file=problem.place, cause=str(problem.message)
-            )
+            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
         )
     return exam

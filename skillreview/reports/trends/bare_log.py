@@ -54,7 +54,6 @@ def facts_of(log: Log, file: str, scope: Scope, names: Sequence[str]) -> Facts:
         [
             LogFact(r.skill, file, r.kind, r.status, r.old_score, r.new_score, r.mode)
             for r in rounds
-            if r.new_score is not None
         ],
         [
             LogCount(*kind, count)

@@ -41,14 +41,14 @@ class RoundFact(NamedTuple):
 
 
 class LogFact(NamedTuple):
-    """An optimiser's row with a score. They come in file order."""
+    """An optimiser's row, of a skill that has scores or reverts. They come in file order."""
 
     skill: SkillKey
     file: str
     kind: str
     status: str
     old: float | None
-    new: float
+    new: float | None
     mode: str
 
 

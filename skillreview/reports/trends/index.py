@@ -8,9 +8,10 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from skillreview.formats.log_cells import is_dry_run
+from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.formats.results_log import Kind
 from skillreview.library import team_rubric
+from skillreview.method.optimising import ROUNDS_WITHOUT_GAIN
 from skillreview.models import (
     Call,
     DecisionRow,
@@ -87,27 +88,18 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     waiting = rounds.filter(state=State.REVIEW).values_list("created_at", flat=True)
     problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
     round_facts = _rounds(rounds)
+    kinds = (
+        logged.filter(is_copy=False)
+        .order_by()
+        .values_list("kind", "status", "dimension_tags", "mode")
+    )
+    counts = list(map(LogCount._make, kinds.annotate(Count("id"))))
     return Facts(
         next(iter(known.values())).name if scope.skills and len(known) == 1 else repository.name,
         scope,
         known,
-        list(
-            map(
-                LogFact._make,
-                logged.filter(new_score__isnull=False).values_list(
-                    "skill", "file", "kind", "status", "old_score", "new_score", "mode"
-                ),
-            )
-        ),
-        list(
-            map(
-                LogCount._make,
-                logged.filter(is_copy=False)
-                .order_by()
-                .values_list("kind", "status", "dimension_tags", "mode")
-                .annotate(Count("id")),
-            )
-        ),
+        _log(logged, counts),
+        counts,
         list(
             map(
                 EvalFact._make,
@@ -137,6 +129,22 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         ],
         problems=[stored.problem for stored in problems] if scope.skills is None else [],
     )
+
+
+def _log(logged: QuerySet[LogRow], counts: list[LogCount]) -> list[LogFact]:
+    """The rows of other skills can show neither a gain nor a run of reverts."""
+    reverts = {each.status for each in counts if outcome(each.status) == "revert"}
+    reverted = (
+        logged.filter(is_copy=False, kind=Kind.ROUND, status__in=reverts).order_by().values("skill")
+    )
+    stuck = (
+        reverted.annotate(count=Count("id")).filter(count__gte=ROUNDS_WITHOUT_GAIN).values("skill")
+    )
+    scored = logged.filter(new_score__isnull=False).order_by().values("skill")
+    ids = {*stuck.values_list("skill", flat=True), *scored.values_list("skill", flat=True)}
+    columns = ("skill", "file", "kind", "status", "old_score", "new_score", "mode")
+    rows: Iterable[Any] = rows_with(logged.values_list(*columns), "skill", sorted(ids - {None}))
+    return list(map(LogFact._make, rows))
 
 
 def counted(rounds: QuerySet[Round]) -> QuerySet[Round]:

@@ -118,12 +118,14 @@ def _static_gains(facts: Facts, rounds: dict[SkillKey, list[RoundFact]]) -> Iter
 
 def _logged_gains(facts: Facts, logs: dict[tuple[SkillKey, str], list[LogFact]]) -> Iterator[Row]:
     for (skill, file), rows in logs.items():
+        if not (rows := [row for row in rows if row.new is not None]):
+            continue
         standing = [row for row in rows if outcome(row.status) != "revert"]
         scores = [
             score for score in (rows[0].old, *(row.new for row in standing)) if score is not None
         ]
         if len(scores) > 1:
-            is_dry = any(is_dry_run(row.mode) for row in (rows[0], standing[0], standing[-1]))
+            is_dry = any(is_dry_run(row.mode) for row in (rows[0], *standing))
             yield (
                 facts.skills[skill].path,
                 round(scores[-1] - scores[0], 1),
@@ -150,7 +152,8 @@ def _stuck(
         )
 
     def is_flat_in_log(row: LogFact) -> bool:
-        return outcome(row.status) == "revert" or (row.old is not None and row.new <= row.old)
+        is_lower = row.old is not None and row.new is not None and row.new <= row.old
+        return outcome(row.status) == "revert" or is_lower
 
     for skill, own in rounds.items():
         if (count := len(list(takewhile(is_flat, reversed(own))))) >= ROUNDS_WITHOUT_GAIN:

@@ -1,0 +1,31 @@
+"""Moves a branch to the commits that a landing built."""
+
+from skillreview.messages import say
+from skillreview.models import Repository
+from skillreview.vcs.remote import Declined, Remote
+
+
+def publish(repository: Repository, branch: str, commit: str) -> None:
+    source, mirror, tip = repository.source, repository.mirror, repository.branches[branch]
+    if commit == tip:
+        return
+    if not isinstance(source, Remote) or branch != repository.branch:
+        source.publish(mirror, branch, tip, commit)
+        return
+    if not repository.is_protected and not repository.waits_for_merge:
+        try:
+            source.publish(mirror, branch, tip, commit)
+            return
+        except Declined:
+            pass
+    # Once all of it is merged, our own branch starts again from the chosen one.
+    source.replace(mirror, repository.review_branch, repository.review.get("tip", ""), commit)
+    if not repository.is_protected and not repository.waits_for_merge:
+        repository.update(is_protected=True)
+        repository.note(
+            say(
+                "The host declined a push to %(branch)s, so decisions now land on a review branch.",
+                branch=branch,
+            ),
+            by="",
+        )
