@@ -1,7 +1,8 @@
+from pathlib import Path
+
 import django
 from django.conf import settings
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DatabaseError, OperationalError, connection
 
 from skillreview.messages import Refused, say
 
@@ -18,10 +19,27 @@ def start_django() -> None:
         raise Refused(
             say("The database cannot be reached: %(cause)s", cause=" ".join(str(error).split()))
         ) from None
-    with named_lock("migrate"):
-        executor = MigrationExecutor(connection)
-        targets = executor.loader.graph.leaf_nodes()
-        if plan := executor.migration_plan(targets):
-            executor.migrate(targets, plan)
+    if not _is_migrated():
+        from django.db.migrations.executor import MigrationExecutor
+
+        with named_lock("migrate"):
+            executor = MigrationExecutor(connection)
+            # Ours go last, so that their being applied shows that all are.
+            leaves = executor.loader.graph.leaf_nodes()
+            executor.migrate(sorted(leaves, key=lambda leaf: leaf[0] == "skillreview"))
     if settings.IS_SHARED:
         TeamRubric.adopt()
+
+
+def _is_migrated() -> bool:
+    """Loading the migrations to find that out would slow every command."""
+    newest = max(file.stem for file in Path(__file__).with_name("migrations").glob("0*.py"))
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT max(name) FROM django_migrations WHERE app = 'skillreview'")
+            applied = cursor.fetchone()[0] or ""
+    except DatabaseError:
+        return False
+    if applied > newest:
+        raise Refused(say("A newer skillreview has used this database. Upgrade to open it."))
+    return bool(applied == newest)

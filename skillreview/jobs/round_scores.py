@@ -15,6 +15,7 @@ from skillreview.home import data_folder
 from skillreview.library import round_scores, team_rubric
 from skillreview.models import Origin, Repository, Round
 from skillreview.models.locks import named_lock
+from skillreview.vcs.mirror import Mirror
 
 BATCH = 400
 WORTH_A_PROCESS = 40
@@ -45,10 +46,10 @@ def score_batch(repository: Repository, rounds: QuerySet[Round], processes: int 
     if len(rows) < WORTH_A_PROCESS:
         scores = round_scores.score(repository.mirror, versions) if rows else []
     else:
-        size = -(-len(versions) // processes)
+        mirror, size = repository.mirror, -(-len(versions) // processes)
         with ThreadPoolExecutor(processes) as pool:
             parts = pool.map(
-                lambda start: _elsewhere(repository, versions[start : start + size]),
+                lambda start: _elsewhere(mirror, versions[start : start + size]),
                 range(0, len(versions), size),
             )
             scores = [each for part in parts for each in part]
@@ -61,12 +62,10 @@ def score_batch(repository: Repository, rounds: QuerySet[Round], processes: int 
     return len(rows)
 
 
-def _elsewhere(
-    repository: Repository, versions: list[tuple[str, str]]
-) -> list[round_scores.Scored]:
+def _elsewhere(mirror: Mirror, versions: list[tuple[str, str]]) -> list[round_scores.Scored]:
     """In a thread of the server, this would slow every page for as long as it took."""
     done = subprocess.run(
-        [sys.executable, "-m", round_scores.__name__, repository.mirror.path.absolute()],
+        [sys.executable, "-m", round_scores.__name__, mirror.path.absolute()],
         input=json.dumps(versions).encode(),
         capture_output=True,
         check=True,

@@ -55,9 +55,10 @@ def watch(look: int) -> None:
 def follow(look: int) -> None:
     """Keeps this machine's copies fresh, so that a page need not wait for them."""
     TeamRubric.adopt()
-    for repository in Repository.objects.exclude(edition="").only("edition"):
-        if repository.own_mirror.edition != repository.edition:
-            copies.in_background(repository)
+    copies.patience.set(SECONDS_BETWEEN_LOOKS)
+    for repository in Repository.objects.only("path"):
+        with suppress(UserError):
+            copies.caught_up(repository)
 
 
 def _look_at(repository: Repository, is_due: bool) -> None:

@@ -3,9 +3,8 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING
-
-from django.db import connection
 
 from skillreview.decisions.draft import Draft
 from skillreview.messages import Refused, say
@@ -19,55 +18,37 @@ if TYPE_CHECKING:
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
 
 _pool = ThreadPoolExecutor(4, "copy")
-_copying: dict[int, Future[None]] = {}
+_fetching: dict[Path, Future[dict[str, str]]] = {}
 
 
 def caught_up(repository: "Repository") -> Mirror:
+    """A submitted round's commit is on no remote. Built again, it has the same hash."""
     mirror, rows = repository.own_mirror, type(repository).objects.filter(pk=repository.pk)
-    if rows.values_list("edition", flat=True).first() in ("", mirror.edition):
+    if rows.values_list("edition", flat=True).first() in (None, "", mirror.edition):
         return mirror
-    if (seconds := patience.get()) is None:
-        _copy(rows.get())
-        return mirror
+    edition, tips = rows.values_list("edition", "branches").get()
+    if not mirror.has_all(tips.values()):
+        _fetch(mirror, repository.path)
+    with mirror.objects() as objects:
+        for round in repository.rounds.filter(origin="submit").defer("record_data").in_order():
+            if not objects.has_commit(round.commit) and objects.has_commit(round.base):
+                with suppress(Refused):
+                    round.rebuild(Draft(mirror, objects, round.base, writes=True))
+    mirror.edition = edition
+    return mirror
+
+
+def _fetch(mirror: Mirror, source: str) -> None:
+    """One that is under way may have begun before the push, so another follows it."""
+    seconds = patience.get()
     try:
-        in_background(repository).result(seconds)
+        if running := _fetching.get(mirror.path):
+            running.exception(seconds)
+        _fetching[mirror.path] = running = _pool.submit(mirror.update, source, {})
+        running.result(seconds)
     except TimeoutError:
         raise Refused(
             say("This server is still copying the latest commits. Reload in a moment.")
         ) from None
-    return (
-        mirror
-        if rows.values_list("edition", flat=True).first() == mirror.edition
-        else caught_up(repository)
-    )
-
-
-def in_background(repository: "Repository") -> Future[None]:
-    def work() -> None:
-        try:
-            _copy(type(repository).objects.get(pk=repository.pk))
-        finally:
-            connection.close()
-
-    if repository.pk not in _copying or _copying[repository.pk].done():
-        _copying[repository.pk] = _pool.submit(work)
-    return _copying[repository.pk]
-
-
-def _copy(repository: "Repository") -> None:
-    """A submitted round's commit is on no remote. Built again, it has the same hash."""
-    mirror = repository.own_mirror
-    with mirror.lock:
-        if mirror.edition == repository.edition:
-            return
-        if not mirror.has_all(repository.branches.values()):
-            try:
-                mirror.update(repository.path, {})
-            except Refused as error:
-                raise Unreachable(error.message) from None
-        with mirror.objects() as objects:
-            for round in repository.rounds.filter(origin="submit").defer("record_data").in_order():
-                if not objects.has_commit(round.commit) and objects.has_commit(round.base):
-                    with suppress(Refused):
-                        round.rebuild(Draft(mirror, objects, round.base, writes=True))
-        mirror.edition = repository.edition
+    except Refused as error:
+        raise Unreachable(error.message) from None

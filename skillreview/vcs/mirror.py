@@ -63,7 +63,7 @@ class Mirror:
         with self.objects() as objects:
             return all(map(objects.has_commit, commits))
 
-    def discard_if_shallower_than(self, source: Git) -> None:
+    def discard_if_shallower_than(self, source: Git) -> bool:
         """A fetch would not bring in history that the source has gained below our boundary."""
         ours = self.path / "shallow"
         if ours.exists():
@@ -73,6 +73,8 @@ class Mirror:
             boundary = set(theirs.read_bytes().split()) if theirs.exists() else set()
             if not set(ours.read_bytes().split()) <= boundary:
                 shutil.rmtree(self.path)
+                return True
+        return False
 
     def update(self, source: str, branches: Mapping[str, str]) -> dict[str, str]:
         """Follows the source's branches wherever they went, and returns their tips."""

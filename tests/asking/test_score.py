@@ -4,6 +4,7 @@ import pytest
 from django.db.models import Sum
 
 from skillreview.actions.asking import save_settings
+from skillreview.commands.setup import open_repository
 from skillreview.models import Call, ModelSettings, Skill
 from tests.model_server import Fault, error, sensible
 from tests.support import CHANGELOG, FOLDER, SKILL, finish, skill_text, start, wait_until
@@ -137,7 +138,7 @@ def test_retry_after_holds_back_the_other_tasks_too(repo, run, model, library, c
 
 def test_going_back_to_a_scorer_shows_its_scores_again(repo, run, model):
     for scorer in ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-sonnet-5-6"):
-        save_settings(ModelSettings(pk=1, scorer_model=scorer))
+        save_settings(ModelSettings(pk=1, scorer_model=scorer), open_repository(repo.path))
         run("score", repo).ok()
         assert Skill.objects.get().scored_by == scorer
     assert len(model.requests) == 2

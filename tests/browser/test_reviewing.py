@@ -148,9 +148,9 @@ def test_a_slow_next_page_is_asked_for_once(demo):
 def test_a_slow_double_click_does_not_reach_the_next_round(demo):
     page, _ = demo
     page.clock.set_fixed_time("2027-01-01T00:00:00")
-    open_round(page, "精简小额合同的审查")
+    open_round(page, "Give every day in UTC")
     page.get_by_role("button", name="Dismiss").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Give every day in UTC")
+    expect(page.get_by_role("heading", level=1)).to_have_text("增加反例清单")
     posts = []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.post_data))
     page.clock.set_fixed_time("2027-01-01T00:00:00.5")

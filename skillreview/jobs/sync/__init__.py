@@ -38,11 +38,10 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
                 TeamRubric.adopt()
             if repository.is_remote:
                 repository.update(checked_at=timezone.now())
-            else:
-                repository.own_mirror.discard_if_shallower_than(repository.user_repository.git)
             seen = observe(repository)
-            if not repository.mirror.exists() or seen.fingerprint != repository.fingerprint:
-                _index(repository, seen, _reporter(repository, progress))
+            was_lost = _has_deepened(repository) or not repository.mirror.exists()
+            if was_lost or seen.fingerprint != repository.fingerprint:
+                _index(repository, seen, _reporter(repository, progress), was_lost)
         except Exception as error:
             unexpected = say("The repository could not be read: %(cause)s", cause=repr(error))
             repository.report(error.message if isinstance(error, UserError) else unexpected)
@@ -52,9 +51,16 @@ def sync(repository: Repository, progress: Progress | None = None) -> None:
             repository.announce_change()
 
 
-def _index(repository: Repository, seen: Observation, progress: Progress) -> None:
+def _has_deepened(repository: Repository) -> bool:
+    mirror = repository.own_mirror
+    return not repository.is_remote and mirror.discard_if_shallower_than(
+        repository.user_repository.git
+    )
+
+
+def _index(repository: Repository, seen: Observation, progress: Progress, was_lost: bool) -> None:
     progress(say("Copying the repository"), 0, 1)
-    if (mirror_was_lost := not repository.mirror.exists()) and not repository.is_remote:
+    if was_lost and not repository.is_remote:
         repository.user_repository.check_complete()
     try:
         fetched = repository.mirror.update(repository.path, seen.branches)
@@ -62,7 +68,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress) -> Non
     except Refused as error:
         raise Unreachable(error.message) if repository.is_remote else error from None
     with repository.mirror.objects() as objects:
-        run = SyncRun(repository, objects, seen, all_tips, progress, mirror_was_lost)
+        run = SyncRun(repository, objects, seen, all_tips, progress, was_lost)
         # The slow reading happens here, before the database is locked.
         survey = skills.read(run)
         new_commits = commits.read(run)
