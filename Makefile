@@ -1,8 +1,9 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+CATALOGUE := skillreview/locale/zh_Hans/LC_MESSAGES/django
 
-.PHONY: run test lint
+.PHONY: run test lint messages
 
 run: .venv/.run
 	$(BIN)/skillreview serve $(if $(REPO),"$(REPO)",--demo) $(ARGS)
@@ -15,6 +16,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	SKILLREVIEW_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
+
+messages: .venv/.dev
+	$(BIN)/skillreview makemessages --locale zh_Hans --no-location --no-obsolete --no-wrap --ignore tests --ignore benchmarks
+	msgfmt --check --output-file $(CATALOGUE).mo $(CATALOGUE).po
 
 $(UV):
 	$(PYTHON) -m venv .tools

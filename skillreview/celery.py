@@ -3,6 +3,9 @@ import logging
 from celery import Celery
 from kombu.exceptions import OperationalError
 
+# By queue. Model calls have one more than the most that may be in flight.
+THREADS = {"land": 2, "sync": 2, "grade": 2, "score": 1, "audit": 1, "notify": 1, "ask": 33}
+
 logger = logging.getLogger(__name__)
 
 

@@ -40,6 +40,10 @@ def verbatim(text: str) -> Message:
     return Message("%(text)s", {"text": text})
 
 
+def cannot_read(file: str, cause: str | Message) -> Message:
+    return say("%(file)s cannot be read. %(cause)s", file=file, cause=cause)
+
+
 class Problem(NamedTuple):
     """A file, or one line of it, that could not be read."""
 

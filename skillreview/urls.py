@@ -23,6 +23,7 @@ from skillreview.web import (
     run_forms,
     runs,
     scoring,
+    search,
     sign_in,
     studies,
     team,
@@ -33,6 +34,7 @@ from skillreview.web import (
 
 _in_repository = [
     path("", inbox.rounds, name="inbox"),
+    path("search/", search.search, name="search"),
     path("dismiss/", inbox.dismiss_or_restore, name="dismiss"),
     path("decide/", deciding.decide, name="decide"),
     path("merge/", deciding.merge, name="merge"),

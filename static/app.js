@@ -9,6 +9,7 @@ const isTyping = (element) =>
 
 const actions = {
   help: () => document.querySelector("#keys").showModal(),
+  search: () => document.querySelector("#search").showModal(),
   layout() {
     const root = document.documentElement;
     root.dataset.layout = localStorage.layout = root.dataset.layout === "unified" ? "split" : "unified";
@@ -80,6 +81,8 @@ document.addEventListener("keydown", (event) => {
     if (!event.repeat) useControl(control);
   } else if (event.key === "j" || event.key === "k") {
     moveThroughList(event.key === "j" ? 1 : -1);
+  } else if (event.key === "/" && document.querySelector("#search")) {
+    actions.search();
   } else if (event.key === "c") {
     if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
@@ -88,6 +91,23 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   event.preventDefault();
+});
+
+// In the search box, the arrows move through what was found, and Enter opens the first.
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || !event.target.closest("#search")) return;
+  const stops = all("#search :is(input, a)");
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) stops[stops.indexOf(event.target) + step]?.focus();
+  else if (event.key === "Enter" && event.target === stops[0] && stops[1]?.parentNode.dataset.words === stops[0].value) stops[1].click();
+  else if (event.key === "Escape") event.target.closest("dialog").close();
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
+  if (target.id === "found") target.dataset.words = detail.requestConfig.parameters.q;
 });
 
 // The next round's button loads right under the pointer, where half of a double click would hit it.

@@ -9,6 +9,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from skillreview import limits
+from skillreview.actions.typed import checked, plain
 from skillreview.actions.writes import request_write
 from skillreview.formats import issues, layout
 from skillreview.formats.text import as_text
@@ -84,17 +85,13 @@ def edit(issue: Issue, typed: Mapping[str, str], seen: Mapping[str, str]) -> Non
     """Only what the person changed is written, so another's edit to another field stays."""
     issue.refresh_from_db()
     changed = _checked(
-        {
-            name: value
-            for name, value in typed.items()
-            if _plain(value) != _plain(seen.get(name, ""))
-        }
+        {name: value for name, value in typed.items() if plain(value) != plain(seen.get(name, ""))}
     )
     now = shown(issue)
     for name in (
         name
         for name in changed
-        if _plain(now[name]) not in (_plain(seen.get(name, "")), changed[name])
+        if plain(now[name]) not in (plain(seen.get(name, "")), changed[name])
     ):
         raise Refused(
             say(
@@ -186,24 +183,12 @@ def _changed(issue: Issue) -> Issue:
     return issue
 
 
-def _plain(text: str) -> str:
-    return as_text(text).replace("\r\n", "\n").strip()
-
-
 def _checked(typed: Mapping[str, str]) -> dict[str, str]:
-    values = {name: _plain(text) for name, text in typed.items()}
+    values = {name: checked(name, text) for name, text in typed.items()}
     if values.get("symptom") == "":
         raise BadInput(say("Say what went wrong."))
     if values.get("severity", "low") not in issues.SEVERITIES:
         raise BadInput(
             say("The severity is one of: %(words)s.", words=", ".join(issues.SEVERITIES))
-        )
-    for name in (name for name, text in values.items() if len(text) > limits.REASON_CHARACTERS):
-        raise BadInput(
-            say(
-                "The %(name)s is longer than %(limit)s characters.",
-                name=name,
-                limit=limits.REASON_CHARACTERS,
-            )
         )
     return values

@@ -4,12 +4,11 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q
 
-from skillreview import limits
 from skillreview.actions.asking import cancel
+from skillreview.actions.typed import checked
 from skillreview.formats.log_cells import Tally
 from skillreview.formats.meta import MATURITIES
 from skillreview.formats.record import Verdict, Votes
-from skillreview.formats.text import as_text
 from skillreview.formats.versions import Step
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Grading, Landing, Origin, Repository, Round, Source, State
@@ -56,7 +55,7 @@ def decide(
     `seen_at` is when the reviewer last saw the rounds. A different decision since then is a rival,
     and wins: a revert that raced a keep must not undo it.
     """
-    reason = _typed(reason, "reason")
+    reason = checked("reason", reason)
     rounds = list(repository.rounds.filter(key__in=keys))
     if not rounds or len(rounds) != len(set(keys)):
         raise Refused(say("A round is no longer there. Reload the page."))
@@ -105,7 +104,7 @@ def decide(
         acknowledged=list(acknowledged),
         details={
             "maturity": maturity * (maturity in MATURITIES),
-            "lesson": lesson and _typed(lesson, "lesson"),
+            "lesson": lesson and checked("lesson", lesson),
         }
         if verdict == "keep"
         else {},
@@ -173,26 +172,13 @@ def check_reason(round: Round, verdict: Verdict, reason: str) -> None:
 
 def comment(round: Round, text: str) -> None:
     """It goes into the record with the next decision."""
-    if not (text := _typed(text, "comment")):
+    if not (text := checked("comment", text)):
         raise BadInput(say("Write the comment first."))
     if round.comments.count() >= MOST_COMMENTS:
         raise Refused(say("A round takes at most %(limit)s comments.", limit=MOST_COMMENTS))
     last = round.comments.last()
     if last is None or last.text != text:
         round.comments.create(author=round.repository.actor.name, text=text)
-
-
-def _typed(text: str, name: str) -> str:
-    text = as_text(text).replace("\r\n", "\n").strip()
-    if len(text) > limits.REASON_CHARACTERS:
-        raise BadInput(
-            say(
-                "The %(name)s is longer than %(limit)s characters.",
-                name=name,
-                limit=limits.REASON_CHARACTERS,
-            )
-        )
-    return text
 
 
 @transaction.atomic

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from skillreview import limits
 from skillreview.actions import issues
+from skillreview.actions.typed import checked
 from skillreview.actions.writes import request_write
 from skillreview.formats import layout
-from skillreview.formats.text import as_text
 from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Issue, Landing, Repository, Skill, Use
 
@@ -17,7 +16,7 @@ def log_use(
     repository: Repository, skill: Skill | None, outcome: str, typed: Mapping[str, str]
 ) -> Use:
     """`typed` has the task, and may have its context, a note and the version that was used."""
-    values = {name: _checked(name, text) for name, text in typed.items()}
+    values = {name: checked(name, text) for name, text in typed.items()}
     if not values.get("task"):
         raise BadInput(say("Say what the task was."))
     if skill and outcome not in (Use.Outcome.SUCCESS, Use.Outcome.FAILURE):
@@ -52,17 +51,5 @@ def retire(skill: Skill, into: Skill | None, reason: str) -> Landing:
         raise Refused(say("This skill is the whole repository, so it cannot be retired here."))
     if into == skill:
         raise BadInput(say("A skill cannot be merged into itself."))
-    details = {"skill": skill.pk, "into": into and into.pk, "reason": _checked("reason", reason)}
+    details = {"skill": skill.pk, "into": into and into.pk, "reason": checked("reason", reason)}
     return request_write(skill.repository, Landing.Kind.RETIRE, details)
-
-
-def _checked(name: str, text: str) -> str:
-    if len(text := as_text(text).replace("\r\n", "\n").strip()) > limits.REASON_CHARACTERS:
-        raise BadInput(
-            say(
-                "The %(name)s is longer than %(limit)s characters.",
-                name=name,
-                limit=limits.REASON_CHARACTERS,
-            )
-        )
-    return text

@@ -7,7 +7,7 @@ from skillreview.commands import asking, studying
 from skillreview.commands.setup import open_repository
 from skillreview.formats.text import as_text, decode, printable
 from skillreview.library.disk import read_file
-from skillreview.messages import BadInput, Unreadable, say
+from skillreview.messages import BadInput, Unreadable, cannot_read, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,9 +46,7 @@ def run(options: Namespace) -> int:
             as_text(decode(read_file(options.trace, limits.TEXT_BYTES))) if options.trace else ""
         )
     except Unreadable as error:
-        raise BadInput(
-            say("%(file)s cannot be read. %(cause)s", file=str(options.trace), cause=error.message)
-        ) from None
+        raise BadInput(cannot_read(str(options.trace), error.message)) from None
     with repository.mirror.objects() as objects:
         study = studies.new_skill(objects, repository, options.name, options.parent, uses, trace)
         return studying.carry_out(

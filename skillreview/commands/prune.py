@@ -1,22 +1,16 @@
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from skillreview.commands import asking, grading, script_options, studying
+from skillreview.commands import grading, studying
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.setup import open_repository
 from skillreview.commands.studying import Result
-from skillreview.formats.text import printable
 from skillreview.models import Study
 from skillreview.reports import studies
 from skillreview.reports.lookup import find_skill
 from skillreview.reports.studies import pruning
 from skillreview.reports.studies.work import exam_of
 
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repo", metavar="REPO")
-    parser.add_argument("skill", type=printable, metavar="SKILL")
-    script_options.add_arguments(parser)
-    asking.add_arguments(parser)
+add_arguments = studying.add_skill_arguments
 
 
 def run(options: Namespace) -> int:

@@ -1,13 +1,14 @@
 """What the commands that run a study share."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
 from skillreview.actions import studies as actions
-from skillreview.commands import asking
+from skillreview.commands import asking, script_options
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_line
+from skillreview.formats.text import printable
 from skillreview.messages import Refused, say
 from skillreview.models import Study
 from skillreview.reports import studies
@@ -15,6 +16,13 @@ from skillreview.reports.round_json import as_json
 from skillreview.vcs.objects import Objects
 
 Result = dict[str, Any]
+
+
+def add_skill_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repo", metavar="REPO")
+    parser.add_argument("skill", type=printable, metavar="SKILL")
+    script_options.add_arguments(parser)
+    asking.add_arguments(parser)
 
 
 def carry_out(

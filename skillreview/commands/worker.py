@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 
 from django.conf import settings
 
+from skillreview.celery import THREADS
 from skillreview.commands import long_running
 from skillreview.commands.output import print_json, print_text
 from skillreview.jobs import watching, workers
@@ -12,7 +13,7 @@ from skillreview.models.model_settings import MOST_AT_ONCE
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--queue", action="append", choices=workers.THREADS, help="take only this; may be repeated"
+        "--queue", action="append", choices=THREADS, help="take only this; may be repeated"
     )
     parser.add_argument(
         "--calls",
@@ -29,7 +30,7 @@ def run(options: Namespace) -> int:
         raise BadInput(
             say("Set CELERY_BROKER_URL to a Redis server. Without one, `serve` is its own worker.")
         )
-    threads = workers.THREADS | {"ask": options.calls}
+    threads = THREADS | {"ask": options.calls}
     queues = list(dict.fromkeys(options.queue or threads))
     long_running.prepare()
     workers.start({queue: threads[queue] for queue in queues})

@@ -12,7 +12,7 @@ from skillreview.formats.cases import Case
 from skillreview.formats.text import decode, in_style_of
 from skillreview.library.exam import Exam, Sitting
 from skillreview.library.snapshot import Snapshot
-from skillreview.messages import Refused, say
+from skillreview.messages import Refused, cannot_read
 from skillreview.method import pruning
 
 
@@ -25,9 +25,7 @@ def absorbed(staying: Snapshot, leaving: Snapshot) -> Snapshot:
         *ours.problems,
         *theirs.problems,
     ):
-        raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
-        )
+        raise Refused(cannot_read(problem.place, problem.message))
     files = {
         path: entry
         for path, entry in leaving.reviewed_files.items()

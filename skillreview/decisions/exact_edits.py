@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from skillreview.decisions import editing
 from skillreview.decisions.editing import EditedFile
 from skillreview.library.exam import Exam
-from skillreview.messages import BadInput, Unreadable, say
+from skillreview.messages import BadInput, Unreadable, cannot_read, say
 from skillreview.method.static import Assessment
 
 MOST_EDITS = 4
@@ -44,9 +44,7 @@ def apply(
                 else editing.editable(skill.objects, entry)
             )
         except Unreadable as error:
-            raise BadInput(
-                say("%(file)s cannot be read. %(cause)s", file=path, cause=error.message)
-            ) from None
+            raise BadInput(cannot_read(path, error.message)) from None
         old, new = (edit[key].replace("\r\n", "\n") for key in ("old", "new"))
         if not old and (not text or may_rewrite):
             text = new

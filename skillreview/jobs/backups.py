@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from skillreview.messages import BadInput, Refused, say
+from skillreview.messages import BadInput, Refused, cannot_read, say
 from skillreview.models import Repository, TeamRubric
 from skillreview.models.locks import named_lock
 
@@ -116,6 +116,4 @@ def _lines(path: Path) -> Iterator[Any]:
         with gzip.open(path, "rt", encoding="ascii") as file:
             yield from map(json.loads, file)
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise BadInput(
-            say("%(file)s cannot be read. %(cause)s", file=str(path), cause=str(error))
-        ) from None
+        raise BadInput(cannot_read(str(path), str(error))) from None

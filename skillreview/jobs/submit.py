@@ -9,17 +9,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from skillreview import limits
+from skillreview.actions.typed import checked
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.proposal import as_saved_in, replace_files
 from skillreview.formats import layout
 from skillreview.formats.log_cells import Dimension
 from skillreview.formats.text import decode, printable
-from skillreview.jobs.sync.commits import LONGEST_PROBLEM
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.disk import Folder, read_file
 from skillreview.library.history import HistoryReader
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.messages import BadInput, Problem, Unreadable, say
+from skillreview.messages import BadInput, Problem, Unreadable, cannot_read, say
 from skillreview.models import (
     Grading,
     Origin,
@@ -102,14 +102,8 @@ def prepare(
         draft.skill(skill.path),
         hypothesis.get("problem", ""),
     )
-    for name in (name for name, text in hypothesis.items() if len(text) > LONGEST_PROBLEM):
-        raise BadInput(
-            say(
-                "The %(name)s is longer than %(limit)s characters.",
-                name=name,
-                limit=LONGEST_PROBLEM,
-            )
-        )
+    for name, text in hypothesis.items():
+        checked(name, text)
     changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}
     title = " ".join(
         (hypothesis.get("proposed_change") or problem).strip().partition("\n")[0].split()
@@ -272,6 +266,4 @@ def _skill_text(path: Path) -> bytes:
 
 
 def _unreadable(problem: Problem) -> BadInput:
-    return BadInput(
-        say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
-    )
+    return BadInput(cannot_read(problem.place, problem.message))

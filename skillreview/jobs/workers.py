@@ -9,21 +9,10 @@ from threading import Thread
 from celery.worker import WorkController
 from django.conf import settings
 
-from skillreview.celery import new_app
+from skillreview.celery import THREADS, new_app
 from skillreview.jobs import watching
 from skillreview.models import Worker
-from skillreview.models.model_settings import MOST_AT_ONCE
 from skillreview.models.operations import SECONDS_BETWEEN_BEATS
-
-THREADS = {
-    "land": 2,
-    "sync": 2,
-    "grade": 2,
-    "score": 1,
-    "audit": 1,
-    "notify": 1,
-    "ask": MOST_AT_ONCE + 1,
-}
 
 _name = f"{socket.gethostname()}:{os.getpid()}"
 

@@ -11,7 +11,7 @@ from skillreview.formats.text import BOM, decode, printable
 from skillreview.formats.versions import without_version
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot, digest
-from skillreview.messages import Refused, Unreadable, say
+from skillreview.messages import Refused, Unreadable, cannot_read
 
 SKILL_FILE = "SKILL.md"
 SHOWN_BYTES = 40_000
@@ -76,9 +76,7 @@ def text_of(skill: Snapshot, path: str) -> str:
         return decode(data)
     except Unreadable as error:
         file = printable(layout.join(skill.folder, path))
-        raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=file, cause=error.message)
-        ) from None
+        raise Refused(cannot_read(file, error.message)) from None
 
 
 def as_shown(name: str, text: str) -> str:

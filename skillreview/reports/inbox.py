@@ -47,10 +47,7 @@ class Filters:
 
     def rounds(self, repository: Repository) -> Rounds:
         rounds = Round.objects.visible_in(repository).filter(state__in=VIEWS[self.view])
-        for word in self.q.split()[:8]:
-            skills = repository.skills.filter(Q(name__icontains=word) | Q(path__icontains=word))
-            named = Q(key=word) | Q(commit__startswith=word) if _ID.fullmatch(word) else Q()
-            rounds = rounds.filter(Q(subject__icontains=word) | Q(skill__in=skills) | named)
+        rounds = matching(repository, rounds, self.q)
         if self.advice:
             rounds = rounds.filter(advice="" if self.advice == "none" else self.advice)
         if self.source:
@@ -75,6 +72,14 @@ class Filters:
             )
             same[name] = getattr(round, name)
         return keys.filter(earlier).last(), keys.filter(later).first()
+
+
+def matching(repository: Repository, rounds: Rounds, words: str) -> Rounds:
+    for word in words.split()[:8]:
+        skills = repository.skills.filter(Q(name__icontains=word) | Q(path__icontains=word))
+        named = Q(key=word) | Q(commit__startswith=word) if _ID.fullmatch(word) else Q()
+        rounds = rounds.filter(Q(subject__icontains=word) | Q(skill__in=skills) | named)
+    return rounds
 
 
 class Group(NamedTuple):

@@ -6,13 +6,11 @@ from django.db import DatabaseError, InterfaceError
 from skillreview import celery
 from skillreview.models import Worker
 
-QUEUES = ("land", "sync", "grade", "score", "audit", "notify", "ask")
-
 
 def unserved_queues() -> list[str]:
     """With no broker, the server is its own worker."""
     served = {queue for worker in Worker.alive() for queue in worker.queues}
-    return [queue for queue in QUEUES if queue not in served and settings.HAS_BROKER]
+    return [queue for queue in celery.THREADS if queue not in served and settings.HAS_BROKER]
 
 
 def answers() -> dict[str, bool]:

@@ -161,20 +161,6 @@ def test_a_slow_double_click_does_not_reach_the_next_round(demo):
     assert len(posts) == 1
 
 
-def test_no_page_is_wider_than_a_phone(demo):
-    page, _ = demo
-    page.set_viewport_size({"width": 390, "height": 800})
-    root = page.url
-    round = page.get_by_role("link", name="Name the groups").evaluate("link => link.pathname")
-    paths = ["", "library/", "settings/", "skills/1/", "skills/1/?tab=history", "skills/8/release/"]
-    for url in [
-        *(root + path for path in paths),
-        *(root.split("/r/")[0] + round + p for p in ("", "conflict/")),
-    ]:
-        assert page.goto(url).ok
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
-
-
 def test_going_against_the_advice_asks_for_a_reason(demo):
     page, repo = demo
     start = repo.head

@@ -13,7 +13,7 @@ from skillreview.jobs.grading import chains
 from skillreview.library import scratch
 from skillreview.library.exam import Sitting
 from skillreview.library.snapshot import Snapshot
-from skillreview.messages import Refused, Unreadable, say
+from skillreview.messages import Refused, Unreadable, cannot_read, say
 from skillreview.method import marks
 from skillreview.method.marks import Mark
 from skillreview.models import Repository, Scripts
@@ -147,4 +147,4 @@ def file_text(skill: Snapshot, path: str) -> str:
 
 
 def _unreadable(path: str, error: Unreadable) -> Refused:
-    return Refused(say("%(file)s cannot be read. %(cause)s", file=path, cause=error.message))
+    return Refused(cannot_read(path, error.message))

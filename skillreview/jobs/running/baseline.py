@@ -13,7 +13,7 @@ from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
 from skillreview.llm import run_questions
 from skillreview.llm.answers import Criteria, TestPrompts
-from skillreview.messages import Refused, Unreadable, say
+from skillreview.messages import Refused, Unreadable, cannot_read
 from skillreview.method import optimising
 from skillreview.models import Purpose
 from skillreview.reports.ledger import Run
@@ -26,9 +26,7 @@ def measure(desk: Desk) -> None:
     lane, skill = desk.lane, desk.at(desk.run.tip)
     exam = Exam(skill)
     for problem in exam.problems:
-        raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
-        )
+        raise Refused(cannot_read(problem.place, problem.message))
     if lane.held_out is None:
         of_issues = {
             id for issue in lane.skill.issues.filter(stage="has-eval") for id in issue.case_ids
@@ -71,9 +69,7 @@ def _stored_goal(skill: Snapshot) -> Goal:
         return goals.read(decode(skill.read(goals.FILE))) if goals.FILE in skill.listing else Goal()
     except Unreadable as error:
         file = error.problem(layout.join(skill.folder, goals.FILE)).place
-        raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=file, cause=error.message)
-        ) from None
+        raise Refused(cannot_read(file, error.message)) from None
 
 
 def _specify(desk: Desk, skill: Snapshot) -> None:

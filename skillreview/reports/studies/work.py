@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 from skillreview.library.exam import Exam, Sitting
 from skillreview.library.snapshot import Revision
-from skillreview.messages import Refused, say
+from skillreview.messages import Refused, cannot_read, say
 from skillreview.models import Study
 from skillreview.vcs.objects import Objects
 
@@ -19,7 +19,5 @@ def exam_of(objects: Objects, study: Study) -> Exam:
     if exam.skill.assessment() is None:
         raise Refused(say("Its SKILL.md is gone, or cannot be read."))
     for problem in exam.problems:
-        raise Refused(
-            say("%(file)s cannot be read. %(cause)s", file=problem.place, cause=problem.message)
-        )
+        raise Refused(cannot_read(problem.place, problem.message))
     return exam
