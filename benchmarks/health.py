@@ -13,7 +13,9 @@ from benchmarks.timing import SKILLREVIEW, environment, report
 def measure(repository: Path, home: Path) -> None:
     start = time.perf_counter()
     command = [*SKILLREVIEW, "audit", str(repository), "--json"]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env=environment(home.with_name("empty-home")), stdout=subprocess.PIPE
+    ) as process:
         assert process.stdout is not None
         found = json.loads(process.stdout.read())
         peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
@@ -23,6 +25,7 @@ def measure(repository: Path, home: Path) -> None:
     )
     with serving(str(repository), home, "for health") as server:
         server.wait_for("SELECT 1 FROM skillreview_repository WHERE synced_at IS NOT NULL", 0.1)
+        server.wait_until_idle()
         server.fetch("health/")
         server.wait_for("SELECT 1 FROM skillreview_libraryaudit", 0.1)
         server.time("Health", lambda: "health/")

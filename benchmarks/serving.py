@@ -36,16 +36,21 @@ class Server:
             return str(page.read().decode())
 
     def time(
-        self, label: str, path: Callable[[], str], form: Mapping[str, object] | None = None
+        self,
+        label: str,
+        path: Callable[[], str],
+        form: Mapping[str, object] | None = None,
+        requests: int = REQUESTS,
     ) -> None:
         times = []
-        for _ in range(REQUESTS):
+        for _ in range(requests):
             start = time.perf_counter()
             self.fetch(path(), form)
             times.append(1000 * (time.perf_counter() - start))
         report(
             label,
-            f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms",
+            f"median {median(times):.0f} ms, 95th percentile "
+            f"{quantiles(times, n=20, method='inclusive')[-1]:.0f} ms",
         )
 
     def column(self, query: str) -> list[Any]:
@@ -58,6 +63,12 @@ class Server:
             if time.monotonic() > deadline:
                 raise TimeoutError(query)
             time.sleep(pause)
+
+    def wait_until_idle(self) -> None:
+        """After a first sync, old rounds are scored in the background."""
+        self.wait_for(
+            "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM skillreview_round WHERE NOT is_scored)", 0.5
+        )
 
     def decide(self, key: str, verdict: str, token: str) -> float:
         """The seconds from the click until the round has left `landing`."""
@@ -103,6 +114,7 @@ def measure(repository: Path, home: Path) -> None:
         )
     _commands(repository, home)
     with serving(str(repository), home, "later") as server:
+        server.wait_until_idle()
         _pages(server)
         _decisions(server)
         report("Server memory after all that", server.megabytes("VmRSS"))

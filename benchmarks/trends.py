@@ -11,8 +11,8 @@ from benchmarks.serving import serving
 from benchmarks.timing import SKILLREVIEW, report, seconds
 
 
-def measure(repository: Path, scratch: Path) -> None:
-    home = scratch / "trends-home"
+def measure(repository: Path, home: Path) -> None:
+    scratch = home.parent
     export = [*SKILLREVIEW, "report", str(repository), "--output"]
     seconds([*SKILLREVIEW, "rounds", str(repository), "--state", "stale"], home)
     report(

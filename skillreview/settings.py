@@ -21,6 +21,15 @@ def _address(name: str, *schemes: str) -> str:
     address = os.environ.get(name, "").strip()
     if address and not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise BadInput(say("%(name)s must start with %(scheme)s://.", name=name, scheme=schemes[0]))
+    try:
+        urlsplit(address).port  # noqa: B018 (reading it checks it)
+    except ValueError:  # whose text would show the password
+        raise BadInput(
+            say(
+                "%(name)s is not a valid address. Percent-encode any / # ? or @ in its password.",
+                name=name,
+            )
+        ) from None
     return address
 
 
@@ -30,7 +39,10 @@ PUBLIC_URL = _address("SKILLREVIEW_URL", "https", "http").rstrip("/")
 IS_SHARED, HAS_BROKER = bool(_DATABASE_URL), bool(_BROKER_URL)
 if (IS_SHARED and not find_spec("psycopg")) or (HAS_BROKER and not find_spec("redis")):
     raise BadInput(say("PostgreSQL and Redis need the extra: install skillreview[team]."))
-SECONDS_BETWEEN_FETCHES = Env().float("SKILLREVIEW_FETCH_SECONDS", 60)
+_FETCH_SECONDS = os.environ.get("SKILLREVIEW_FETCH_SECONDS") or "60"
+if not _FETCH_SECONDS.isdecimal():
+    raise BadInput(say("SKILLREVIEW_FETCH_SECONDS must be a whole number."))
+SECONDS_BETWEEN_FETCHES = int(_FETCH_SECONDS)
 
 _OWN_KEY = secret_key()  # which also makes the data folder
 SECRET_KEY = os.environ.get("SKILLREVIEW_SECRET_KEY") or _OWN_KEY

@@ -232,6 +232,14 @@ def merge_branch(repository: Repository, branch: str, tip: str) -> Landing:
         raise Refused(say("%(branch)s has new commits. Review them before merging.", branch=branch))
     if repository.rounds.filter(branch=branch, state__in=[State.REVIEW, State.LANDING]).exists():
         raise Refused(say("%(branch)s still has rounds to decide.", branch=branch))
+    dismissed = repository.rounds.filter(branch=branch, state=State.HISTORY, is_dismissed=True)
+    if repository.needs_second_person and any(each.is_by(repository.actor) for each in dismissed):
+        raise Refused(
+            say(
+                "%(branch)s has undecided rounds of yours, so someone else must merge it.",
+                branch=branch,
+            )
+        )
     return Landing.objects.create(
         repository=repository,
         kind=Landing.Kind.MERGE,

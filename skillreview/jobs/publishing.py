@@ -1,8 +1,12 @@
 """Moves a branch to the commits that a landing built."""
 
+from contextlib import suppress
+
 from skillreview.messages import say
 from skillreview.models import Repository
 from skillreview.vcs.remote import Declined, Remote
+
+TRIES = 2  # a host's hook may fail once for other reasons
 
 
 def publish(repository: Repository, branch: str, commit: str) -> None:
@@ -12,15 +16,14 @@ def publish(repository: Repository, branch: str, commit: str) -> None:
     if not isinstance(source, Remote) or branch != repository.branch:
         source.publish(mirror, branch, tip, commit)
         return
-    if not repository.is_protected and not repository.waits_for_merge:
-        try:
+    is_known = repository.is_protected or repository.waits_for_merge
+    for _ in range(0 if is_known else TRIES):
+        with suppress(Declined):
             source.publish(mirror, branch, tip, commit)
             return
-        except Declined:
-            pass
     # Once all of it is merged, our own branch starts again from the chosen one.
     source.replace(mirror, repository.review_branch, repository.review.get("tip", ""), commit)
-    if not repository.is_protected and not repository.waits_for_merge:
+    if not is_known:
         repository.update(is_protected=True)
         repository.note(
             say(

@@ -121,7 +121,7 @@ def _submit(draft: Draft, landing: Landing) -> None:
     )
     if amended.exclude(pk=round.pk).update(is_dismissed=True):
         amended.settle(by=landing.reviewer_name)
-    skill.sketches.filter(origin=details["origin"]).delete()
+    skill.sketches.filter(pk=details["sketch"]).delete()
     details["round"] = round.key
     landing.save(update_fields=["details"])
 

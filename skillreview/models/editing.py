@@ -11,6 +11,7 @@ class Sketch(models.Model):
     """A round that is being written. It is saved at each pause in the typing."""
 
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="sketches")
+    author = models.TextField(default="")  # their email; empty for the server's owner
     origin = models.TextField()  # the editor's query: what it started from
     hypothesis = models.JSONField(default=dict)
     files = models.JSONField(default=dict)  # each an EditedFile
@@ -20,7 +21,9 @@ class Sketch(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["skill", "origin"], name="one_sketch_an_origin")
+            models.UniqueConstraint(
+                fields=["skill", "author", "origin"], name="one_sketch_an_origin"
+            )
         ]
 
 

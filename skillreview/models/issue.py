@@ -7,6 +7,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from skillreview.formats import issues, log_cells
 from skillreview.formats.issues import FINISHED, SEVERITIES, Fields
@@ -22,7 +23,7 @@ TRIAGE_ORDER = ("rank", "-recurrence", "day", "id")
 
 
 class Stage(models.TextChoices):
-    OPEN = "open", _("Open")
+    OPEN = "open", pgettext_lazy("issue", "Open")
     TRIAGED = "triaged", _("Triaged")
     HAS_EVAL = "has-eval", _("Has eval")
     IN_REVIEW = "in-review", _("In review")  # never stored: it follows from the waiting rounds

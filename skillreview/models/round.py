@@ -291,9 +291,6 @@ class Round(models.Model):
         )
 
     def is_by(self, person: Person) -> bool:
-        """What a model or a study proposed has no author."""
-        if self.source in (Source.RUN, Source.UPKEEP):
-            return False
         emails = self.author_emails.casefold().split("\n")
         return person.email.casefold() in emails or person.name.casefold() == self.author.casefold()
 

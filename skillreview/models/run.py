@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skillreview.formats.goal import Goal
-from skillreview.messages import Message, as_stored
+from skillreview.messages import as_stored
 from skillreview.method.optimising import BUDGETS, STOPS, Outcome, Reading
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
@@ -95,10 +95,6 @@ class Lane(models.Model):
     @property
     def goal(self) -> Goal:
         return Goal.model_validate(self.goal_data)
-
-    @property
-    def why_stopped(self) -> Message | None:
-        return STOPS.get(self.stop)
 
     @property
     def is_out_of_budget(self) -> bool:

@@ -1,1 +1,1 @@
-"""Django's PostgreSQL back end, made to behave as our SQLite does in two ways."""
+"""Django's PostgreSQL back end, made to behave as our SQLite does."""

@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
@@ -167,9 +166,9 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
         "version": version,
     }
     if landing.kind == Landing.Kind.KEEP:
-        done = ngettext("Kept “%(title)s”.", "Kept %(count)s rounds.", len(rounds))
+        done = _("Kept “%(title)s”.") if len(rounds) == 1 else _("Kept %(count)s rounds.")
     else:
-        done = ngettext("Reverted “%(title)s”.", "Reverted %(count)s rounds.", len(rounds))
+        done = _("Reverted “%(title)s”.") if len(rounds) == 1 else _("Reverted %(count)s rounds.")
     where = (
         _("It is in the changelog of %(skill)s %(version)s.")
         if version

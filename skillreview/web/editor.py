@@ -26,7 +26,7 @@ from skillreview.reports.sketches import Start
 from skillreview.vcs.objects import FILE, Entry
 from skillreview.vcs.process import object_id
 from skillreview.web.deciding import follow
-from skillreview.web.pages import go, in_repository, number_in, show, text_in
+from skillreview.web.pages import go, in_repository, number_in, show, signed_in, text_in
 
 _ORIGIN = ("issue", "amends", "gap", "finding", "line")
 MOST_FILES_LISTED = 500
@@ -37,12 +37,18 @@ MOST_FILES_LISTED = 500
 def editor(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(repository.skills, pk=skill_id, is_present=True)
     origin = urlencode({name: value for name in _ORIGIN if (value := text_in(request.GET, name))})
+    author = signed_in(request).email
+    own = skill.sketches.filter(author=author, origin=origin)
     with repository.mirror.objects() as objects:
         draft = Draft(repository.mirror, objects, repository.tip, writes=False)
         current = draft.skill(skill.path)
         start = _start(request.GET, skill, current)
-        sketch = skill.sketches.filter(origin=origin).first() or Sketch(
-            skill=skill, origin=origin, hypothesis=start.hypothesis, files=start.files
+        sketch = own.first() or Sketch(
+            skill=skill,
+            author=author,
+            origin=origin,
+            hypothesis=start.hypothesis,
+            files=start.files,
         )
         if request.method == "GET":
             path = editing.checked_path(
@@ -51,7 +57,7 @@ def editor(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
             return show(request, repository, "editor.html", **_page(sketch, current, path))
         action, url = request.POST.get("action"), f"{request.path}?{origin}"
         if action == "discard":
-            skill.sketches.filter(origin=origin).delete()
+            own.delete()
             back = reverse("skill", args=[repository.slug, skill.pk])
             return trigger_client_event(go(request, back, _("The draft is discarded.")), "landed")
         _save(request.POST, sketch, current, start)
@@ -155,7 +161,7 @@ def _save(form: QueryDict, sketch: Sketch, current: Snapshot, start: Start) -> N
                 "you typed here is kept."
             )
         )
-    same: dict[str, Any] = {"skill": sketch.skill, "origin": sketch.origin}
+    same: dict[str, Any] = {"skill": sketch.skill, "author": sketch.author, "origin": sketch.origin}
     if (sketch.hypothesis, files) == (
         {key: text for key, text in start.hypothesis.items() if text},
         start.files,
@@ -168,7 +174,7 @@ def _save(form: QueryDict, sketch: Sketch, current: Snapshot, start: Start) -> N
             "tab": tab,
             "saves": sketch.saves + 1,
         }
-        Sketch.objects.update_or_create(**same, defaults=values)
+        sketch.pk = Sketch.objects.update_or_create(**same, defaults=values)[0].pk
 
 
 def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landing:
@@ -191,7 +197,7 @@ def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landi
         )
     details = {
         "skill": sketch.skill_id,
-        "origin": sketch.origin,
+        "sketch": sketch.pk,
         "files": sketch.files,
         "overrides": overrides,
         "hypothesis": hypothesis,

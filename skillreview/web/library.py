@@ -24,7 +24,7 @@ from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web import evals, uses
 from skillreview.web.deciding import follow
-from skillreview.web.pages import go, in_repository, page_of, show
+from skillreview.web.pages import go, in_repository, page_of, show, signed_in
 from skillreview.web.scoring import scoring_context
 
 TABS = ("findings", "rendered", "source", "history", "evals", "health", "notes")
@@ -97,9 +97,9 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         round_count=skill.rounds.count(),
         first_waiting=skill.rounds.filter(state=State.REVIEW).in_order().first(),
         open_issues=skill.issues.exclude(stage__in=FINISHED).count(),
-        sketches=skill.sketches.only("origin", "saved_at", "hypothesis", "skill").order_by(
-            "-saved_at"
-        )[:5],
+        sketches=skill.sketches.filter(author=signed_in(request).email)
+        .only("origin", "saved_at", "hypothesis", "skill")
+        .order_by("-saved_at")[:5],
         dry_runs=skills.dry_runs(skill),
         shows_readme=request.GET.get("file", "").lower() == "readme.md",
         **context,

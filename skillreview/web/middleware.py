@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from skillreview.models import copies
 
@@ -17,13 +17,17 @@ View = Callable[[HttpRequest], HttpResponse]
 
 def page_headers(get_response: View) -> View:
     def add_headers(request: HttpRequest) -> HttpResponse:
-        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return HttpResponseBadRequest()  # PostgreSQL cannot be asked about such text
         waiting = copies.patience.set(SECONDS_FOR_A_COPY)
         try:
             response = get_response(request)
         finally:
             copies.patience.reset(waiting)
+        if (
+            request.path.startswith("/api/")
+            and response.status_code >= 400
+            and "json" not in response["Content-Type"]
+        ):
+            response = JsonResponse({"error": response.reason_phrase}, status=response.status_code)
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Back must not bring up buttons for a round that has been decided since.
         response["Cache-Control"] = "no-store"

@@ -10,7 +10,7 @@ from django_htmx.http import reswap, retarget
 from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
-from skillreview.models import Attempt, Landing, Origin, Repository, Round, Skill, State
+from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, Skill, State
 from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import later_rounds
@@ -20,7 +20,7 @@ from skillreview.vcs.objects import Objects
 from skillreview.web import evals
 from skillreview.web.forms import reason_and_step
 from skillreview.web.judging import panel_context
-from skillreview.web.pages import filters_from, get_round, in_repository, show, text_in
+from skillreview.web.pages import filters_from, get_round, in_repository, role_in, show, text_in
 
 MOST_KEPT_TOGETHER = 200
 
@@ -79,7 +79,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "hypothesis": review.hypothesis(round, versions),
                 "changes_description": routing.changes_description(versions)
                 and versions.after.file_name,
-                "can_amend": _can_amend(round, versions),
+                "can_amend": role_in(request) > Role.VIEWER and _can_amend(round, versions),
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }

@@ -1,5 +1,7 @@
 """One search over skills, rounds and issues, from any page."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
@@ -13,8 +15,8 @@ MOST_OF_A_KIND = 6
 @require_GET
 @in_repository()
 def search(request: HttpRequest, repository: Repository) -> HttpResponse:
-    found, words = {}, text_in(request.GET, "q")
-    if words:
+    found: dict[str, Any] = {}
+    if words := text_in(request.GET, "q"):
         rounds = inbox.matching(repository, Round.objects.visible_in(repository), words)
         ids = list(
             rounds.order_by("-position", "-id").values_list("id", flat=True)[:MOST_OF_A_KIND]

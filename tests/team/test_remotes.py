@@ -138,3 +138,66 @@ def test_decisions_on_many_skills_share_a_ref_update_and_one_refusal_spares_the_
 )
 def test_the_compare_page(url, page):
     assert compare_page(url, "main", "x/main") == page
+
+
+def squash(repo):
+    repo.git("fetch", "-q")
+    repo.git("merge", "--squash", f"origin/{REVIEW}")
+    repo.commit("Squashed")
+
+
+def test_a_squashed_revert_is_no_round_and_does_not_undo_a_later_edit(
+    repo, remote, run, states, push, protected
+):
+    repo.round(1)
+    run("revert", remote.url, push()).ok()
+    squash(repo)
+    repo.round(1, "again")
+    push()
+    assert states("skills") == [
+        ("edit 1", "reverted"),
+        ("Squashed", "history"),
+        ("again", "review"),
+    ]
+    run("keep", "skills", repo.head).ok()
+    assert "Step 1 is improved" in remote.git("show", f"{REVIEW}:{SKILL}")
+
+
+def test_a_review_branch_that_is_deleted_unmerged_comes_back(
+    repo, remote, run, states, push, protected
+):
+    repo.round(1)
+    run("revert", remote.url, push()).ok()
+    tip = remote.git("rev-parse", REVIEW)
+    remote.git("branch", "-D", REVIEW)
+    assert (states("skills"), remote.git("rev-parse", REVIEW)) == ([("edit 1", "reverted")], tip)
+    squash(repo)
+    push()
+    remote.git("branch", "-D", REVIEW)
+    assert (states("skills")[0], remote.git("branch", "--list", REVIEW)) == (
+        ("edit 1", "reverted"),
+        "",
+    )
+
+
+def test_commits_that_were_forced_off_are_not_offered_back_in_silence(
+    repo, remote, run, rounds, push, protected
+):
+    first = repo.round(1)
+    repo.commit("oops", {"secret.txt": "x"})
+    push()
+    run("keep", remote.url, first).ok()
+    remote.git("update-ref", "refs/heads/main", first)
+    rounds("skills")
+    assert "was rewritten" in str(Repository.objects.get().review["conflict"])
+
+
+def test_a_submitted_round_moves_off_a_commit_that_no_other_machine_could_fetch(
+    repo, remote, run, rounds, tmp_path
+):
+    (tmp_path / "new.md").write_text(repo.edited(2, "Second."))
+    before = run("submit", remote.url, "dates", "--from", tmp_path / "new.md").ok()
+    repo.git("commit", "-q", "--amend", "-m", "Reworded")
+    repo.git("push", "-qf", "origin", "main")
+    assert [(r["id"], r["state"]) for r in rounds("skills")] == [(before["id"], "review")]
+    assert Repository.objects.get().rounds.get().base == repo.head

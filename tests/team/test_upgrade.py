@@ -56,3 +56,12 @@ def test_the_deployment_check_is_clean(home, monkeypatch):
     subprocess.run(
         [*COMMAND, "check", "--deploy", "--fail-level", "WARNING"], check=True, capture_output=True
     )
+
+
+def test_a_bad_address_is_named_and_its_password_is_not(home):
+    outcome = finish(start("doctor", DATABASE_URL="postgresql://me:hunter2/x@127.0.0.1:1/x"))
+    assert (outcome.status, "DATABASE_URL" in outcome.text, "hunter2" in outcome.text) == (
+        2,
+        True,
+        False,
+    )

@@ -150,3 +150,28 @@ def test_an_author_needs_a_second_person_and_the_log_says_who_did_what(site, rep
         "Invited agent@",
     ):
         assert words in log
+
+
+def test_an_author_gets_no_way_round_the_second_person(site, repo):
+    author = member(site, "agent", Role.REVIEWER)
+    site.post("settings/people/", needs_second_person="on")
+    repo.git("switch", "-qc", "auto-optimize/x")
+    key = site.key(repo.round(3))
+    author.post(site.root + "dismiss/", {"round": key})
+    assert (
+        "someone else must merge"
+        in author.post(site.root + "merge/", {"branch": "auto-optimize/x", "tip": repo.head}).text
+    )
+    author.post(site.root + site.skill + "retire/")
+    site.work()
+    retirement = site.repository.rounds.get(source="upkeep").key
+    assert (
+        "someone else must keep"
+        in author.post(site.root + "decide/", {"round": retirement, "verdict": "keep"}).text
+    )
+    author.post(site.root + site.skill + "edit/", {"file": "SKILL.md", "text": "My own words"})
+    assert (
+        "My own words" in author.get(site.root + site.skill + "edit/").text,
+        "My own words" in site.text(site.skill + "edit/"),
+    ) == (True, False)
+    assert site.post("decide/", round="a\0", verdict="keep").status_code == 409

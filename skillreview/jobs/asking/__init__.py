@@ -17,9 +17,14 @@ from skillreview.messages import UserError, say
 from skillreview.models import ModelSettings, Purpose, Task
 from skillreview.models.locks import Taken, named_lock
 from skillreview.models.model_settings import MOST_AT_ONCE
+from skillreview.models.repository import acting_as
+from skillreview.vcs.objects import Person
 from skillreview.vcs.remote import Unreachable
 
 SECONDS_AFTER_OUTAGE = 3
+AUTHOR = Person(
+    "skillreview", "skillreview@skillreview.invalid"
+)  # of what runs and studies propose
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +49,8 @@ def work_off(tasks: QuerySet[Task]) -> None:
                 if claimed is None:
                     return
                 if task := pending.filter(pk=ids[claimed]).first():
-                    _run(task)
+                    with acting_as(AUTHOR):
+                        _run(task)
 
 
 def finish_batch(batch: str) -> None:

@@ -60,7 +60,7 @@ def store(run: SyncRun, found: NewCommits) -> None:
         for move in found.history.moves
     )
     _store_rounds(run, found)
-    run.new_commits = set(found.positions)
+    run.new_commits, run.gone_commits = set(found.positions), set(found.gone)
     elsewhere = rounds.filter(is_current=True).exclude(branch=run.branch)
     run.touched_skills.update(elsewhere.values_list("skill", flat=True))
     elsewhere.update(branch=run.branch)

@@ -20,17 +20,20 @@ def check(run: SyncRun) -> None:
         is_current = skill.digests.key == round.base_digest
         if (is_current, branch) != (round.is_current, round.branch):
             Round.objects.filter(pk=round.pk).update(is_current=is_current, branch=branch)
-        if run.starts_over and not run.objects.has_commit(round.commit):
-            if parent := submitted.filter(children=round).first():
-                round.base = parent.commit
-            _rebuild(run, round, is_current)
+        _keep_buildable(run, round, is_current)
     submitted.follow_parents()
 
 
-def _rebuild(run: SyncRun, round: Round, is_current: bool) -> None:
-    if not run.objects.has_commit(round.base):
+def _keep_buildable(run: SyncRun, round: Round, is_current: bool) -> None:
+    """Any mirror must be able to build it again, so its base is on a branch, or is its parent."""
+    base = round.parent.commit if round.parent_id and round.parent else round.base
+    if base in run.gone_commits or not run.objects.has_commit(base):
         if not is_current:
             return
-        round.base, round.folder, round.folder_before = run.tip, round.skill.path, round.skill.path
+        base, round.folder, round.folder_before = run.tip, round.skill.path, round.skill.path
+        Round.objects.filter(pk=round.pk).update(parent=None)
+    if base == round.base and run.objects.has_commit(round.commit):
+        return
+    round.base = base
     round.rebuild(Draft(run.mirror, run.objects, round.base, writes=True))
     round.save(update_fields=["commit", "base", "folder", "folder_before"])

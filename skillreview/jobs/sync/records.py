@@ -124,7 +124,14 @@ def follow_rewritten_history(run: SyncRun) -> None:
     for round in rounds.exclude(covered_by="").only("skill"):
         if round.skill_id in run.touched_skills:
             rounds.filter(pk=round.pk).update(covered_by="")
-    for skill, decided in by_skill.items():
+    undone: dict[int, list[Round]] = defaultdict(list)
+    for round in rounds.filter(verdict="revert", origin=Origin.COMMIT, is_current=True).defer(
+        "record_data"
+    ):
+        if round.skill_id in run.touched_skills:
+            undone[round.skill_id].append(round)
+    for skill in by_skill.keys() | undone.keys():
+        decided = by_skill[skill]
         undecided = rounds.filter(skill=skill, origin=Origin.COMMIT, is_current=True, verdict="")
         candidates = list(undecided.exclude(state=State.LANDING).in_order())
         for round in list(decided):
@@ -132,8 +139,8 @@ def follow_rewritten_history(run: SyncRun) -> None:
                 candidates.remove(twin)
                 decided.remove(round)
                 _take_place_of(run, round, twin)
-        for candidate in candidates if decided else ():
-            if keys := _covering_rounds(run, candidate, decided):
+        for candidate in candidates if decided or undone[skill] else ():
+            if keys := _covering_rounds(run, candidate, decided, undone[skill]):
                 rounds.filter(pk=candidate.pk).update(covered_by=" ".join(keys))
 
 
@@ -165,7 +172,9 @@ def _take_place_of(run: SyncRun, decided: Round, twin: Round) -> None:
     )
 
 
-def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> list[str]:
+def _covering_rounds(
+    run: SyncRun, candidate: Round, decided: list[Round], undone: list[Round]
+) -> list[str]:
     """The decided rounds that account for all of a commit: a merged branch's, or a squash's."""
     for round in decided:
         if round.branch not in (run.branch, candidate.branch):
@@ -191,6 +200,18 @@ def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> li
         ):
             for change in filter(None, [record.digests, *(d.undoing for d in record.decisions)]):
                 steps[change.before.key].append((change.after.key, round))
+    # Where only a revert was squashed, the round's own commit is still there.
+    for round in undone:
+        path = record_format.path_of(round.key)
+        old, new = (
+            Revision(run.objects, id).entry(path) for id in (candidate.base, candidate.commit)
+        )
+        if (
+            old != new
+            and round.stored_record
+            and (undoing := round.stored_record.decisions[-1].undoing)
+        ):
+            steps[undoing.before.key].append((undoing.after.key, round))
     if not steps:
         return []
     start = Revision(run.objects, candidate.base).skill(candidate.folder_before).digests.key
@@ -204,6 +225,8 @@ def _covering_rounds(run: SyncRun, candidate: Round, decided: list[Round]) -> li
         if (digest, unpaid) not in visited:
             visited.add((digest, unpaid))
             for following, round in steps[digest]:
-                toggled = {round.key} if round.verdict == "revert" else set()
+                toggled = (
+                    {round.key} if round.verdict == "revert" and round not in undone else set()
+                )
                 paths.append((following, unpaid ^ toggled, [*keys, round.key]))
     return []

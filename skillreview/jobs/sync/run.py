@@ -64,6 +64,7 @@ class SyncRun:
         self.present: set[str] = set()
         self.touched_skills: set[int] = set()  # those with a new round or a changed record
         self.new_commits: set[str] = set()
+        self.gone_commits: set[str] = set()
         self.skills_differ = False  # one came, went or has another name
         self.links_may_differ = False  # log rows may now belong to other rounds or skills
 

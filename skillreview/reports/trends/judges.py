@@ -36,8 +36,8 @@ def section(facts: Facts) -> Section:
         Column("reverted_against", _("Reverted against it"), "count"),
         Column("unsure", _("Unsure"), "count"),
         Column("agreement", _("Agreement"), "share"),
-        Column("low", _("95% low"), "share"),
-        Column("high", _("95% high"), "share"),
+        Column("low", _("Low (95%)"), "share"),
+        Column("high", _("High (95%)"), "share"),
         Column("too_few", _("Too few to tell"), "flag"),
     ]
     models = [

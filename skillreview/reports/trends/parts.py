@@ -71,10 +71,6 @@ class Section(NamedTuple):
     empty: str  # what it says with no rows
     charts: Sequence[Chart] = ()
 
-    @property
-    def has_data(self) -> bool:
-        return any(table.rows for table in self.tables)
-
 
 class Report(NamedTuple):
     title: str

@@ -38,8 +38,8 @@ def section(facts: Facts) -> Section:
         Column("measured", _("Measured"), "count"),
         Column("pending", _("No result"), "count"),
         Column("rate", _("Rate"), "share"),
-        Column("low", _("95% low"), "share"),
-        Column("high", _("95% high"), "share"),
+        Column("low", _("Low (95%)"), "share"),
+        Column("high", _("High (95%)"), "share"),
     ]
     rows = [
         (facts.skills[skill].name, version, *rate)

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from skillreview import limits
 from skillreview.formats.text import as_text
+from skillreview.models import State
 
 Text = Annotated[str, Field(max_length=limits.REASON_CHARACTERS), AfterValidator(as_text)]
 Count = Annotated[int, Field(ge=0, le=1_000)]
@@ -25,7 +26,7 @@ class SkillQuery(Page):
 
 
 class RoundQuery(Page):
-    state: Text = ""
+    state: State | None = None
     skill: Text = ""
 
 

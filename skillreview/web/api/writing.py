@@ -50,7 +50,7 @@ def submit_round(request: HttpRequest, slug: str, new: shapes.NewRound) -> Any:
             )
         details = {
             "skill": skill.pk,
-            "origin": None,
+            "sketch": None,
             "files": _edits(skill, new),
             "overrides": [],
             "hypothesis": new.model_dump(include={*FIELDS, "issue"}),

@@ -1,0 +1,35 @@
+import gettext
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import COMMAND
+
+ROOT = Path(__file__).parent.parent
+CATALOGUE = "skillreview/locale/zh_Hans/LC_MESSAGES/django"
+
+
+def messages(path):
+    with path.open("rb") as file:
+        return {key: text for key, text in gettext.GNUTranslations(file)._catalog.items() if key}
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="It needs gettext.")
+def test_every_message_is_translated_and_compiled(tmp_path):
+    for folder in ("skillreview", "templates", "manage.py"):
+        (shutil.copytree if (ROOT / folder).is_dir() else shutil.copy)(
+            ROOT / folder, tmp_path / folder
+        )
+    subprocess.run(
+        [COMMAND[0], "manage.py", "makemessages", "--locale", "zh_Hans"], cwd=tmp_path, check=True
+    )
+    options = ["--check", "--statistics", "--output-file", "new.mo", f"{CATALOGUE}.po"]
+    counted = subprocess.run(
+        ["msgfmt", *options], cwd=tmp_path, check=True, capture_output=True, text=True
+    )
+    assert "," not in counted.stderr, (
+        "Run `make messages`, translate what is new, and run it again."
+    )
+    assert messages(tmp_path / "new.mo") == messages(ROOT / f"{CATALOGUE}.mo")
