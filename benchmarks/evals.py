@@ -17,11 +17,11 @@ MODEL_CASES = 10
 LOG_ROWS = 100_000
 
 
-def measure(repository: Path, scratch: Path) -> None:
+def measure(repository: Path, home: Path) -> None:
+    scratch = home.parent
     skill = min(repository.rglob("SKILL.md")).parent
     for other in skill.glob("test-prompts.json"):
         other.unlink()
-    home = scratch / "evals-home"
     grade = [*SKILLREVIEW, "grade", str(repository), str(skill), "--allow-scripts", "--json"]
 
     def commit(count: int, case: dict[str, object]) -> None:

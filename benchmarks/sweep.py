@@ -18,23 +18,14 @@ from tests.model_server import ModelServer
 BIG = "ten-times"
 BIG_BYTES, BIG_DIFF, BIG_HISTORY, BIG_LOG = 80_000, 200, 50, 1_000
 REQUESTS = 30
-PLAIN_PAGES = [
-    "issues/new/",
-    "library/problems/",
-    "library/score/",
-    "health/routing/",
-    "health/hand-offs/",
-    "health/uses/",
-    "runs/",
-    "runs/new/",
-    "settings/",
-    "settings/people/",
-    "settings/connections/",
-    "settings/models/",
-    "settings/rubric/",
-    "settings/jobs/",
-    "settings/audit-log/",
-]
+PLAIN_PAGES = (
+    *("issues/new/", "library/problems/", "library/score/", "runs/", "runs/new/", "settings/"),
+    *(f"health/{tab}/" for tab in ("routing", "hand-offs", "uses")),
+    *(
+        f"settings/{tab}/"
+        for tab in ("people", "connections", "models", "rubric", "jobs", "audit-log")
+    ),
+)
 SKILL_PAGES = (
     "?tab=source",
     "?tab=evals",
@@ -110,11 +101,8 @@ def _pages(server: Server) -> None:
         "search/", lambda: f"search/?q={choose(['review', 'report', 'plan'])}", requests=REQUESTS
     )
     for page in SKILL_PAGES:
-        server.time(
-            f"skills/N/{page}",
-            lambda page=page: f"skills/{choose(skills)}/{page}",
-            requests=REQUESTS,
-        )  # type: ignore[misc]
+        paths = iter([f"skills/{choose(skills)}/{page}" for _ in range(REQUESTS)])
+        server.time(f"skills/N/{page}", paths.__next__, requests=REQUESTS)
     for page in ("", "?tab=rendered", "?tab=history", "?tab=evals", "edit/", "release/"):
         server.time(f"Ten times: skills/N/{page}", f"skills/{big}/{page}".__str__, requests=5)
     server.time("Ten times: trends/", f"trends/?skill={BIG}".__str__, requests=5)

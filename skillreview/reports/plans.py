@@ -45,8 +45,20 @@ def released(tip: Revision, round: Round) -> Snapshot:
     return tip.skill(_folder(tip, round))
 
 
-def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Intent) -> Outcome:
+def plan(
+    draft: Draft,
+    repository: Repository,
+    rounds: list[Round],
+    intent: Intent,
+    *,
+    is_brief: bool = False,
+) -> Outcome:
+    """`is_brief` leaves out the evidence, which changes no version and no conflict."""
     newest = rounds[-1]
+    if is_brief:
+        return decide(
+            draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
+        )
     if intent.verdict == "keep":
         results = measured(repository, Exam(released(draft, newest)))
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
@@ -57,10 +69,7 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
         intent, issue_edits=repository.without_uncommitted(edits) if is_chosen else edits
     )
     subjects = [
-        Subject(
-            round.as_record(),
-            is_on_branch=round.origin != Origin.SUBMIT,
-            was_kept=round.verdict == "keep" or bool(round.covered_by),
+        _subject(round)._replace(
             votes=Votes.model_validate(round.votes) if round.votes else None,
             panel=round.panel,
             advice=round.advice or None,
@@ -73,6 +82,11 @@ def plan(draft: Draft, repository: Repository, rounds: list[Round], intent: Inte
     ]
     outcome = decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
     return outcome._replace(issue_edits=edits)
+
+
+def _subject(round: Round) -> Subject:
+    was_kept = round.verdict == "keep" or bool(round.covered_by)
+    return Subject(round.as_record(), round.origin != Origin.SUBMIT, was_kept)
 
 
 def _evals(objects: Objects, round: Round) -> Evals | None:
@@ -90,6 +104,7 @@ def preview(
     step: Step = "patch",
     answers: Mapping[str, str] = {},
     lesson: str | None = None,
+    is_brief: bool = False,
 ) -> Preview:
     tip = repository.branches.get(rounds[0].branch, repository.tip)
     draft = Draft(repository.mirror, objects, tip, writes=False)
@@ -104,6 +119,8 @@ def preview(
         lesson=lesson,
     )
     try:
-        return Preview(verdict, draft, plan(draft, repository, rounds, intent), None)
+        return Preview(
+            verdict, draft, plan(draft, repository, rounds, intent, is_brief=is_brief), None
+        )
     except UserError as refusal:
         return Preview(verdict, draft, None, refusal)

@@ -1,6 +1,6 @@
 """What a reviewer needs to know about one round."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from skillreview.formats import layout
 from skillreview.formats.hypothesis import read as read_hypothesis
@@ -58,18 +58,20 @@ def versions(objects: Objects, round: Round) -> Versions | None:
     """None for a log row, and for a commit that was rewritten before this clone was made."""
     if round.origin == Origin.LOG:
         return None
-    try:
-        sides = (round.base, round.folder_before), (round.commit, round.folder)
-        return Versions(
-            *(
+    sides = (round.base, round.folder_before), (round.commit, round.folder)
+    known = objects.remembered
+    if (key := (sides, round.among)) not in known:
+        try:
+            before, after = (
                 Revision(objects, commit)
                 .skill(folder)
                 .among(Revision(objects, round.among or commit))
                 for commit, folder in sides
             )
-        )
-    except MissingObject:
-        return None
+        except MissingObject:
+            return None
+        known[key] = Versions(before, after)
+    return cast(Versions, known[key])
 
 
 def score_changes(found: Versions) -> ScoreChanges:

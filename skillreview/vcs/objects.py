@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Hashable
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -57,6 +58,7 @@ class Objects:
     def __init__(self, git: Git) -> None:
         self._process = git.start("cat-file", "--batch")
         self.unwritten: dict[str, bytes] = {}
+        self.remembered: dict[Hashable, object] = {}  # what callers worked out from these objects
         self.tree = lru_cache(maxsize=2048)(self._tree)
         self.size = lru_cache(maxsize=2048)(self._size)
         self.commit = lru_cache(maxsize=64)(self._commit)
@@ -65,6 +67,7 @@ class Objects:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.remembered.clear()
         self._process.communicate()
 
     def read(self, id: str, limit: int = limits.TEXT_BYTES) -> bytes:

@@ -86,7 +86,8 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         context |= panel_context(objects, round) | evals.for_round(objects, round)
         context["issues"] = links.linked(round, context.get("evals"))
         context |= {
-            verdict: preview(repository, objects, [round], verdict) for verdict in _verdicts(round)
+            verdict: preview(repository, objects, [round], verdict, is_brief=True)
+            for verdict in _verdicts(round)
         }
     return show(request, repository, "review.html", **context)
 
