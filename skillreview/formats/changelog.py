@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from skillreview.formats import markdown
+from skillreview.formats import dates, markdown
 from skillreview.formats.text import BOM, line_end
 from skillreview.formats.versions import Version
 
 _NUMBER = r"(?P<version>\d{1,9}\.\d{1,9}(?:\.\d{1,9})?(?:-[A-Za-z][0-9A-Za-z.]*)?)(?![.\d])"
 _ENTRY = re.compile(
     rf"(?P<lead>#{{1,4}}[ \t]+|[-*+][ \t]+|\|(?:[^|]*\|)??[ \t]*)"
-    rf"(?P<open>[*\[`]*(?:(?:version|release|版本)[ \t]*)?v?){_NUMBER}(?P<close>[*\]`]*)",
+    rf"(?P<open>[*\[`]*(?:(?:version|release|版本)[ \t]*)?v?)(?!(?<!v){dates.PATTERN})"
+    rf"{_NUMBER}(?P<close>[*\]`]*)",
     re.IGNORECASE,
 )
 _UNRELEASED = re.compile(r"#{1,4}[ \t]+\[?(?:unreleased|未发布|未發布|待发布)", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d{4}年\d\d?月\d\d?日")
 _BULLET = re.compile(r"([-*+])[ \t]+\S")
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
 _CHANGED = re.compile(r"#+[ \t]+(changed|变更|更改|修改|调整|patch changes)\s*$", re.IGNORECASE)
@@ -56,9 +56,7 @@ class _Changelog:
         found = [
             _Entry(index, version, match)
             for index, line in enumerate(self.prose)
-            if (match := _ENTRY.match(line))
-            and not _DATE.fullmatch(match["version"])
-            and (version := Version.parse(match["version"]))
+            if (match := _ENTRY.match(line)) and (version := Version.parse(match["version"]))
         ]
         # Where headings name versions, a bullet that starts with one is only a note.
         self.entries = [entry for entry in found if entry.match["lead"][0] == "#"] or found
@@ -133,14 +131,14 @@ class _Changelog:
             return lead + re.sub(r"[^*\[`]", "", opening) + "Unreleased" + closing
         line = f"{lead}{opening}{version}{closing}"
         rest = re.sub(r"^\(\w+://[^)]*\)", "", match.string[match.end() :])
-        found = _DATE.search(rest)
+        found = dates.DATE.search(rest)
         if found is None:
             return line
         before = rest[: found.start()]
         if re.search(r"\w", before):
             before = " - "
         after = {"(": ")", "（": "）", "[": "]"}.get(before[-1:], "")
-        return line + before + _date_like(found, day) + after
+        return line + before + dates.spelt_like(found[0], day) + after
 
     def _add_section(self, version: Version | None, notes: list[str], day: date) -> None:
         body = [f"{self.bullet} {note}" for note in notes]
@@ -180,15 +178,15 @@ class _Changelog:
 
     def _add_row(self, version: Version | None, notes: list[str], day: date) -> None:
         match = self.entries[0].match
-        models = re.split(r"(?<!\\)\|", match.string.strip().strip("|"))
+        models = re.split(r"(?<!\\)\|", match.string.strip()[1:].removesuffix("|"))
         version_column = match["lead"].count("|") - 1
         cells = [""] * len(models)
         cells[version_column] = (
             f"{match['open']}{version}{match['close']}" if version else "Unreleased"
         )
         for column, model in enumerate(models):
-            if column != version_column and (found := _DATE.fullmatch(model.strip())):
-                cells[column] = _date_like(found, day)
+            if column != version_column and (found := dates.DATE.fullmatch(model.strip())):
+                cells[column] = dates.spelt_like(found[0], day)
         free = [column for column, cell in enumerate(cells) if not cell] or [version_column]
         widest = max(free, key=lambda column: len(models[column].strip()))
         cells[widest] = f"{cells[widest]} {'; '.join(notes)}".strip()
@@ -206,9 +204,3 @@ class _Changelog:
             self.lines[-1] += self.carriage_return
             added[-1] = lines[-1]
         self.lines[index:index] = added
-
-
-def _date_like(model: re.Match[str], day: date) -> str:
-    if model[1] is None:
-        return f"{day.year}年{day.month}月{day.day}日"
-    return day.isoformat().replace("-", model[1])

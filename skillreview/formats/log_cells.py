@@ -1,9 +1,11 @@
 """Single cells of a results log, as optimisers and people write them."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from skillreview.formats import dates
 
 Dimension = int | str
 Risk = Literal["low", "medium", "high"]
@@ -34,7 +36,7 @@ _TALLY = re.compile(
 )
 _HASH = re.compile(r"[0-9a-f]{6,64}")
 _SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)(?:\s*/\s*100|分)?")
-_YEAR_FIRST = re.compile(r"([12]\d{3})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]\s*(\d\d?)(:\d\d.*))?")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _RESULTS = {
     "pass": {"1", "1.0", "yes", "y", "pass", "passed", "true", "✅", "✓", "✔", "通过"},
     "fail": {"0", "0.0", "no", "n", "fail", "failed", "false", "❌", "✗", "✘", "失败"},
@@ -97,6 +99,11 @@ def hashes(cell: str) -> list[str]:
     return [part for part in parts if _HASH.fullmatch(part)]
 
 
+def is_rounded_hash(cell: str) -> bool:
+    """A spreadsheet takes a hash such as 836e12 for a number, and saves it as 8.36E+14."""
+    return "+" in cell and _SCIENTIFIC.fullmatch(cell) is not None
+
+
 def score(cell: str) -> float | None:
     match = _SCORE.fullmatch(cell)
     return float(match[1].replace(",", ".")) if match else None
@@ -136,16 +143,7 @@ def result(cell: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def time(cell: str) -> datetime | None:
-    """A time with no zone is taken as UTC. 01/02/2026 is ambiguous, and is not read."""
-    match = _YEAR_FIRST.fullmatch(cell)
-    if match is None:
-        return None
-    year, month, day, hour, rest = match.groups()
-    try:
-        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{hour or 0:0>2}{rest or ''}")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
+    return dates.moment(cell)
 
 
 @lru_cache(maxsize=256)
