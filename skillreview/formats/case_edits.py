@@ -36,6 +36,8 @@ def add(text: str, skill_name: str, fields: Mapping[str, Any]) -> str:
         case[key] = value
     if json_text.read(text) == {}:
         return json_text.anew(text, {"skill_name": skill_name, "evals": [case]})
+    if path and not isinstance(json_text.read(text).get(path[0]), list):
+        raise cases.no_list()
     return json_text.put(text, [*path, len(entries)], case)
 
 

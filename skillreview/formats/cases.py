@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from skillreview import limits
@@ -30,6 +31,13 @@ EXPECTATIONS = (
 )
 _PROHIBITIONS = ("must_not", "anti_patterns", "unexpected_behaviors", "forbidden_signals")
 _TRIGGERS = {"should_trigger": True, "should_not_trigger": False, "near_neighbor": False}
+_DECIDING_KEYS = {
+    *PROMPTS,
+    *EXPECTATIONS,
+    *_PROHIBITIONS,
+    *("fixture", "target", "command", "chain", "files", "type", "risk", "severity", "grader"),
+    *("checks", "expected_output", "expected_tools", "forbidden_tools", "should_trigger"),
+}
 MOST_STEPS = 10
 TRANSFER_KINDS = ("learning", "shifted-context", "shortcut-trap", "composition")
 _TEXT_CHECKS = ("contains", "not_contains", "regex", "heading")
@@ -145,7 +153,7 @@ def program_of(words: Sequence[str]) -> str:
 
 def read(text: str, file: str) -> list[Case]:
     """A case that makes no sense has a fault, and hides no other."""
-    found = list(_entries(json_text.read(text)))
+    found = list(islice(_entries(json_text.read(text)), limits.CASES + 1))
     if len(found) > limits.CASES:
         raise Unreadable(say("It has more than %(limit)s cases.", limit=f"{limits.CASES:,}"))
     cases = []
@@ -163,6 +171,7 @@ def read(text: str, file: str) -> list[Case]:
             "risk": log_cells.risk(as_text(_first(fields, "risk", "severity"))),
         }
         try:
+            json_text.check_letter_case(fields, _DECIDING_KEYS)
             about |= _running(fields, place, prompt, "trigger" in file.lower())
         except Unreadable as error:
             about["fault"] = error.message
@@ -170,16 +179,21 @@ def read(text: str, file: str) -> list[Case]:
     return cases
 
 
+def no_list() -> Unreadable:
+    return Unreadable(
+        say("It must be a list of cases, or hold one under: %(keys)s.", keys=", ".join(LISTS))
+    )
+
+
 def _entries(data: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
     if isinstance(data, list):
         yield from (((index,), entry) for index, entry in enumerate(data))
         return
     names = [*LISTS, *_TRIGGERS] if isinstance(data, dict) else []
+    json_text.check_letter_case(data if names else {}, names)
     names = [name for name in names if isinstance(data.get(name), list)]
     if not names and data != {}:
-        raise Unreadable(
-            say("It must be a list of cases, or hold one under: %(keys)s.", keys=", ".join(LISTS))
-        )
+        raise no_list()
     for name in names:
         yield from (((name, index), entry) for index, entry in enumerate(data[name]))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import yaml
 
-MAX_DEPTH = 32
+from skillreview import limits
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)")
@@ -75,8 +75,8 @@ def _top_level_fields(source: str, first_line: int) -> dict[str, Field]:
                 nodes.append(Field(line, getattr(event, "value", None)))
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise yaml.YAMLError(f"nested more than {MAX_DEPTH} levels deep")
+        if depth > limits.NESTING:
+            raise yaml.YAMLError(f"nested more than {limits.NESTING} levels deep")
     pairs = zip(nodes[::2], nodes[1::2], strict=True)
     return {key.text or "": Field(key.line, value.text) for key, value in pairs}
 

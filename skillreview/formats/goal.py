@@ -55,7 +55,9 @@ def checked(values: dict[str, Any]) -> Goal:
 
 
 def read(text: str) -> Goal:
-    return checked(json_text.read_object(text))
+    values = json_text.read_object(text)
+    json_text.check_letter_case(values, Goal.model_fields)
+    return checked(values)
 
 
 def write(text: str, goal: Goal) -> str:

@@ -9,10 +9,10 @@ FIELDS = ("problem", "proposed_change", "target_eval", "rollback_condition")
 
 
 def read(text: str) -> dict[str, str]:
+    values = json_text.read_object(text)
+    json_text.check_letter_case(values, FIELDS)
     return {
-        key: as_text(value)
-        for key, value in json_text.read_object(text).items()
-        if value not in (None, "")
+        as_text(key): as_text(value) for key, value in values.items() if value not in (None, "")
     }
 
 

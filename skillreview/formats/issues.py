@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
+from itertools import islice
 from typing import Any, NamedTuple
 
 from skillreview import limits
 from skillreview.formats import json_text, log_cells
-from skillreview.formats.text import BOM, as_text, line_end, printable
+from skillreview.formats.text import BOM, NOT_UTF8, as_text, check_is_text, line_end, printable
 from skillreview.messages import Unreadable, say
 
 Fields = Mapping[str, Any]
@@ -19,6 +20,8 @@ KNOWN_KEYS = {
     *("id", "date", "skill", "symptom", "expected", "root_cause", "severity", "source", "status"),
     *("converted_to_eval", "eval_id", "fixed_by", "fixed_at", "attempts", "seen_again"),
 }
+_LOWER_CASE_KEYS = KNOWN_KEYS - {"id"}  # with an "ID", the issue just gets an id of ours too
+_FILLED_LINE = re.compile(rf"^{BOM}*+[^\S\n]*+(?!#|//).+", re.MULTILINE)
 FINISHED = ("fixed", "wontfix")
 _SEVERITY_WORDS = {
     "严重": "critical",
@@ -45,16 +48,17 @@ class Issues(NamedTuple):
 
 def read(text: str, file: str) -> Issues:
     """A broken line hides no other. An issue with no id of its own gets one from what it says."""
-    objects, faults = [], []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip(f" \t\r{BOM}") or line.lstrip(f" {BOM}").startswith(("#", "//")):
-            continue
+    check_is_text(text)
+    filled = list(islice(_FILLED_LINE.finditer(text), limits.ISSUES + 1))
+    if len(filled) > limits.ISSUES:
+        raise Unreadable(say("It has more than %(limit)s issues.", limit=f"{limits.ISSUES:,}"))
+    objects, faults, number, offset = [], [], 1, 0
+    for line in filled:
+        number, offset = number + text.count("\n", offset, line.start()), line.start()
         try:
-            objects.append((number, _object(line)))
+            objects.append((number, _object(line[0])))
         except Unreadable as fault:
             faults.append(Unreadable(fault.message, number))
-    if len(objects) > limits.ISSUES:
-        raise Unreadable(say("It has more than %(limit)s issues.", limit=f"{limits.ISSUES:,}"))
     owners = {id: number for number, fields in reversed(objects) if (id := _own_id(fields))}
     repeats: Counter[str] = Counter()
     lines = []
@@ -71,12 +75,14 @@ def read(text: str, file: str) -> Issues:
 
 def _object(line: str) -> Fields:
     if printable(line) != line:
-        raise Unreadable(say("It is not UTF-8 text. Save it again as UTF-8."))
+        raise Unreadable(NOT_UTF8)
     if len(line) > limits.ISSUE_CHARACTERS:
         raise Unreadable(
             say("It is longer than %(limit)s characters.", limit=f"{limits.ISSUE_CHARACTERS:,}")
         )
-    return _storable(json_text.read_object(line))  # type: ignore[no-any-return]
+    fields = json_text.read_object(line)
+    json_text.check_letter_case(fields, _LOWER_CASE_KEYS)
+    return _storable(fields)  # type: ignore[no-any-return]
 
 
 def _storable(value: Any, depth: int = 0) -> Any:
@@ -97,8 +103,9 @@ def _own_id(fields: Fields) -> str:
 
 def edit(text: str, file: str, edits: Mapping[str, Fields]) -> str:
     """Sets fields by the issue's id, which is written too. A whole new issue is added last."""
+    known = read(text, file).lines
     lines, remaining = text.split("\n"), dict(edits)
-    for number, key, fields in read(text, file).lines:
+    for number, key, fields in known:
         changes = {
             k: v for k, v in remaining.pop(key, {}).items() if k not in fields or fields[k] != v
         }
@@ -107,9 +114,9 @@ def edit(text: str, file: str, edits: Mapping[str, Fields]) -> str:
         for name, value in changes.items():
             lines[number - 1] = json_text.put(lines[number - 1], [name], value)
     text, end = "\n".join(lines), line_end(text)
-    separators = (",", ":") if re.search(r'^\W*"\w+":\S', text, re.MULTILINE) else None
+    separators = (",", ":") if re.search(r'^[^\w\n]*"\w+":\S', text, re.MULTILINE) else None
     added = "".join(
-        json.dumps(fields, ensure_ascii=False, separators=separators) + end
+        json_text.dumped(fields, separators=separators) + end
         for fields in remaining.values()
         if "id" in fields
     )

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from skillreview import limits
 from skillreview.formats.text import BOM, line_end
 from skillreview.messages import Unreadable, say
 
@@ -27,12 +28,46 @@ class _Child(NamedTuple):
 def read(text: str) -> Any:
     """A file with nothing in it counts as an empty object."""
     try:
-        return json.loads(text.removeprefix(BOM).rstrip() or "{}")
+        data = json.loads(text.removeprefix(BOM).rstrip() or "{}")
     except json.JSONDecodeError as error:
         message = say("It is not valid JSON: %(cause)s.", cause=error.msg)
         raise Unreadable(message, error.lineno) from None
     except (RecursionError, ValueError):
         raise Unreadable(say("Its JSON is nested too deeply, or has too long a number.")) from None
+    if text.count("[") + text.count("{") > limits.JSON_NESTING:
+        _check_nesting(data)
+    return data
+
+
+def _check_nesting(data: Any) -> None:
+    """What the parser just manages would overflow the stack of whatever walks it next."""
+    level = [data]
+    for _ in range(limits.JSON_NESTING):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise Unreadable(
+            say("Its JSON is nested more than %(limit)s levels deep.", limit=limits.JSON_NESTING)
+        )
+
+
+def check_letter_case(fields: Mapping[str, Any], known: Container[str]) -> None:
+    """Other keys are passed over, so "Risk" for "risk" would be lost without a word."""
+    for key in fields:
+        if (wanted := key.lower()) not in fields and wanted in known:
+            raise Unreadable(say("Write the key %(key)s as %(wanted)s.", key=key, wanted=wanted))
+
+
+def dumped(value: object, **layout: Any) -> str:
+    """Half of a surrogate pair, which JSON allows, can be saved only as an escape."""
+    return (
+        json.dumps(value, ensure_ascii=False, **layout).encode(errors="backslashreplace").decode()
+    )
 
 
 def read_object(text: str) -> dict[str, Any]:
@@ -43,7 +78,7 @@ def read_object(text: str) -> dict[str, Any]:
 
 def anew(text: str, value: object) -> str:
     """A whole file, with the BOM and line ends of the one that it replaces."""
-    body = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    body = dumped(value, indent=2) + "\n"
     return BOM * text.startswith(BOM) + body.replace("\n", line_end(text))
 
 
@@ -74,13 +109,13 @@ def put(text: str, path: Path, value: object) -> str:
         gap = "" if first.colon and not first.colon.endswith(" ") else " "
     else:
         gap = line_end(text) + indent
-    name = json.dumps(key, ensure_ascii=False) + first.colon if first.colon else ""
+    name = dumped(key) + first.colon if first.colon else ""
     end = max(child.end for child in children.values())
     return f"{text[:end]},{gap}{name}{written}{text[end:]}"
 
 
 def _written(text: str, value: object, unit: str | None, margin: str) -> str:
-    return json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", line_end(text) + margin)
+    return dumped(value, indent=unit).replace("\n", line_end(text) + margin)
 
 
 def _children(text: str, opening: int) -> dict[str | int, _Child]:

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from skillreview.formats import json_text
+from skillreview.formats.text import as_text
 from skillreview.formats.versions import Version
 
 MATURITIES = ("draft", "beta", "stable", "deprecated")
@@ -24,8 +25,10 @@ class Rate(NamedTuple):
 
 def read(text: str) -> Meta:
     data = json_text.read_object(text)
-    written = None if data.get("version") is None else str(data["version"])
-    maturity = str(data.get("maturity") or "draft")
+    if "skill_name" in map(str.lower, data):  # an installer spells its keys as it likes
+        json_text.check_letter_case(data, ("skill_name", "version", "maturity", "baseline"))
+    written = None if data.get("version") is None else as_text(data["version"])
+    maturity = as_text(data.get("maturity") or "draft").strip().lower()
     return Meta(Version.parse(written or ""), written, "skill_name" in data, maturity)
 
 

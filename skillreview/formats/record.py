@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints, Va
 
 from skillreview.formats import json_text, layout
 from skillreview.formats.log_cells import Risk
+from skillreview.formats.text import NOT_UTF8, printable
 from skillreview.messages import Unreadable, say
 
 FORMAT = 1
@@ -181,6 +182,9 @@ def read(text: str) -> Record:
     format = data.get("format")
     if isinstance(format, int) and format > FORMAT:
         raise Unreadable(say("A newer skillreview wrote this record. Upgrade to read it."))
+    # JSON can escape half of a surrogate pair, which neither a file nor a database can hold.
+    if "\\u" in text and printable(plain := json.dumps(data, ensure_ascii=False)) != plain:
+        raise Unreadable(NOT_UTF8)
     try:
         return Record.model_validate(data)
     except ValidationError as error:

@@ -7,6 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from skillreview import limits
 from skillreview.formats import log_cells
 from skillreview.formats.log_cells import Dimension, Risk, Tally
 from skillreview.formats.text import BOM, line_end
@@ -80,6 +81,27 @@ class Log(NamedTuple):
     rows: list[Row]
     faults: list[Unreadable]
 
+    @property
+    def losses(self) -> list[Unreadable]:
+        """The first lost date and the first lost hash. Their rows still count."""
+        found = []
+        undated = (row for row in self.rows if row.time is None and row.time_text not in ("", "-"))
+        if row := next(undated, None):
+            message = say(
+                '"%(cell)s" is not a date with one meaning, so its row has none. '
+                "Write dates as 2026-07-31.",
+                cell=row.time_text[:80],
+            )
+            found.append(Unreadable(message, row.line))
+        if row := next((row for row in self.rows if log_cells.is_rounded_hash(row.commit)), None):
+            message = say(
+                "A spreadsheet turned a commit's hash into the number %(cell)s, so its row has no "
+                "commit. Put the hash back, in a column of text.",
+                cell=row.commit[:80],
+            )
+            found.append(Unreadable(message, row.line))
+        return found
+
 
 def read(text: str, after_line: int = 0) -> Log:
     """One bad row never hides the rest. Raises Unreadable when no header is known."""
@@ -101,7 +123,14 @@ def read(text: str, after_line: int = 0) -> Log:
                 named["eval_mode"] = "dry_run"
             log.rows.append(read_row(named, number))
         except Unreadable as fault:
-            log.faults.append(fault)
+            log.faults.append(Unreadable(fault.message, number))  # without its traceback's memory
+        if len(log.faults) > limits.LOG_FAULTS:
+            message = say(
+                "More than %(limit)s rows cannot be read. The first: %(cause)s",
+                limit=f"{limits.LOG_FAULTS:,}",
+                cause=log.faults[0].message,
+            )
+            raise Unreadable(message, log.faults[0].line)
     return log
 
 
@@ -124,7 +153,7 @@ def append(text: str, rows: Iterable[Cells]) -> str:
         # Without a column for its type, a capability would read as a regression, and block.
         if row["eval_type"] == "regression" or {"eval_type", "type"}.intersection(header)
     )
-    return text + end * (not text.endswith(("\n", "\r"))) + "".join(added)
+    return text + end * (not text.endswith(end[-1])) + "".join(added)
 
 
 def _cell(text: str) -> str:
@@ -141,6 +170,8 @@ def _lines(text: str) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
     """The numbered lines, and those of them that belong to the table."""
     if "\n" not in text:  # spreadsheets on a Mac end lines with CR alone
         text = text.replace("\r", "\n")
+    if text.count("\n") > limits.LOG_LINES:
+        raise Unreadable(say("It has more than %(limit)s lines.", limit=f"{limits.LOG_LINES:,}"))
     lines = [
         (number, line.removesuffix("\r"))
         for number, line in enumerate(text.removeprefix(BOM).split("\n"), 1)
@@ -180,7 +211,9 @@ def _find_header(
         for required, read_row in _DIALECTS:
             if required.issubset(header):
                 return number, header, read_row
-    line, cells = table[0][0], _split(table[0][1])
+    # The widest line is the header, and any above it a title.
+    line, text = max(table[: MAX_LINES_ABOVE_HEADER + 1], key=lambda pair: pair[1].count("\t"))
+    cells = _split(text)
     if len(cells) == 1:
         raise Unreadable(say("Its columns are not separated by tabs. Save it as TSV."), line)
     raise Unreadable(

@@ -4,6 +4,7 @@ import re
 from skillreview.messages import Unreadable, say
 
 BOM = "\ufeff"
+NOT_UTF8 = say("It is not UTF-8 text. Save it again as UTF-8.")
 BYTES_PER_TOKEN = 3.2  # for estimates; a token is never less than one byte
 CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"  # with its punctuation
 # Characters that an agent reads and a person cannot see. A joiner inside an emoji is ordinary.
@@ -17,10 +18,18 @@ INVISIBLE = re.compile(
 def decode(data: bytes) -> str:
     """Keeps a BOM and the line ends, so that `.encode()` gives the same bytes back."""
     try:
-        return data.decode()
+        text = data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Unreadable(say("It is not UTF-8 text. Save it again as UTF-8."), line) from None
+        raise Unreadable(NOT_UTF8, line) from None
+    check_is_text(text)
+    return text
+
+
+def check_is_text(text: str) -> None:
+    """UTF-16 can pass for UTF-8 that is half NULs, which an edit would ruin."""
+    if "\0" in text[:4]:
+        raise Unreadable(NOT_UTF8, 1)
 
 
 def line_end(text: str) -> str:
