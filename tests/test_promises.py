@@ -1,0 +1,31 @@
+"""Promises that span several parts of the product, each from end to end."""
+
+import shutil
+
+from tests.support import finish, log, log_row, start
+from tests.web.conftest import site  # noqa: F401
+
+
+def test_an_imported_score_names_its_file_and_line(site, repo):  # noqa: F811
+    repo.commit("Log", {"logs/results.tsv": log(log_row("HEAD", "71.5", status="baseline"))})
+    site.work()
+    page = site.text(site.skill, tab="history")
+    for expected in ("71.5", "imported", "logs/results.tsv:2"):
+        assert expected in page.lower()
+
+
+def test_it_works_from_an_odd_home_in_an_ascii_locale_with_only_git(repo, home, tmp_path):
+    tools, folder = tmp_path / "bin", tmp_path / "张 三"
+    tools.mkdir()
+    folder.mkdir()
+    for name in ("git", "sh"):
+        (tools / name).symlink_to(shutil.which(name))
+    environment = {"LC_ALL": "C", "HOME": str(folder), "PATH": str(tools)}
+    commit = repo.round(3, "优化日期")
+    repo.commit("Log", {"结果/results.tsv": log(log_row(commit[:7], note="更清楚"))})
+
+    kept = finish(start("keep", repo, commit, "--reason", "很好", **environment)).ok()
+    assert kept["votes_source"]["file"] == "结果/results.tsv"
+    assert "优化日期: 很好" in repo.read("skills/dates/CHANGELOG.md")
+    finish(start("report", repo, "--output", folder / "报告.html", **environment)).ok()
+    assert "dates" in (folder / "报告.html").read_text("utf-8")
