@@ -357,6 +357,9 @@ def _bound(value: Any) -> float | None:
 
 
 def _words(value: Any) -> list[str]:
+    if isinstance(value, str) and len(value) > limits.COMMAND_CHARACTERS:  # shlex is quadratic
+        limit = f"{limits.COMMAND_CHARACTERS:,}"
+        raise Unreadable(say("A command is longer than %(limit)s characters.", limit=limit))
     try:
         words = (
             shlex.split(as_text(value))

@@ -96,7 +96,7 @@ def put(text: str, path: Path, value: object) -> str:
         written = _written(text, whole, unit, margin[0] if margin else "")
         return text[:start] + written + text[_skip(text, start + 1) + 1 :]
     first = min(children.values(), key=lambda child: child.start)
-    lead = text[start + 1 : first.start]
+    lead = text[start + 1 : _skip(text, start + 1)]
     indent = lead.rpartition("\n")[2] if "\n" in lead else None
     # A list with each item on one line goes on that way.
     is_one_line = indent is None or (

@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from skillreview.formats import case_edits, cases, hypothesis, issues, meta, record, results_log
+from skillreview.formats import (
+    case_edits,
+    cases,
+    hypothesis,
+    issues,
+    meta,
+    record,
+    results_log,
+    versions,
+)
 from skillreview.messages import Unreadable
 from tests.formats.test_as_saved import RECORD
 
@@ -41,3 +50,18 @@ def test_a_result_gets_its_own_line_after_half_a_line_end():
 def test_many_blank_lines_do_not_stall_an_edit():
     text = "\n" * 1_000_000
     assert issues.edit(text, "f", {"a": {"id": "a"}}).endswith('\n{"id": "a"}\n')
+
+
+def test_a_repeated_key_does_not_pass_for_indentation():
+    edited = meta.update('{"a":\n[],"a":5}', {"b": [1], "c": 2})
+    assert edited == '{"a":\n[],"a":5,"b":[1],"c":2}'
+
+
+def test_a_long_run_of_spaces_does_not_stall_the_search_for_a_version():
+    text = "---\nmetadata: {version: 1.2" + " " * 1_000_000 + "x}\n---\n"
+    assert versions.read_version(text) is None
+
+
+def test_an_endless_command_is_that_cases_fault():
+    (case,) = cases.read(json.dumps([{"command": "x" * 2_000_000}]), "f")
+    assert str(case.fault) == "A command is longer than 20,000 characters."
