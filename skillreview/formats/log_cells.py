@@ -1,6 +1,7 @@
 """Single cells of a results log, as optimisers and people write them."""
 
 import re
+import unicodedata
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -35,7 +36,7 @@ _TALLY = re.compile(
     re.IGNORECASE,
 )
 _HASH = re.compile(r"[0-9a-f]{6,64}")
-_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)(?:\s*/\s*100|分)?")
+_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:[eE]\+0?[0-2])?)(?:\s*/\s*100|分)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _RESULTS = {
     "pass": {"1", "1.0", "yes", "y", "pass", "passed", "true", "✅", "✓", "✔", "通过"},
@@ -105,7 +106,7 @@ def is_rounded_hash(cell: str) -> bool:
 
 
 def score(cell: str) -> float | None:
-    match = _SCORE.fullmatch(cell)
+    match = _SCORE.fullmatch(unicodedata.normalize("NFKC", cell))
     return float(match[1].replace(",", ".")) if match else None
 
 

@@ -239,6 +239,8 @@ def _named_cells(header: list[str], cells: list[str], line: int) -> Cells:
 
 
 def _darwin_row(cells: Cells, line: int) -> Row:
+    if not (cells["commit"] or cells["skill"] or cells["status"]):  # such as a row of totals
+        raise Unreadable(say("The row names no commit, skill or status."), line)
     note = cells.get("note") or cells.get("code", "")
     is_score = _SCORE_STATUS.match(cells["status"])
     return Row(

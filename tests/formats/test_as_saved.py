@@ -189,3 +189,13 @@ def test_a_hash_that_a_spreadsheet_rounded_is_named(cell):
 def test_a_title_is_not_blamed_for_the_header(text, cause):
     with pytest.raises(Unreadable, match=cause):
         results_log.read(text)
+
+
+@pytest.mark.parametrize("cell", ["70.5", "70,50", "7.05E+01", "７０．５"])
+def test_a_score_is_read_in_a_spreadsheets_formats(cell):
+    assert results_log.read(log(log_row("abc1234", cell))).rows[0].new_score == 70.5
+
+
+def test_a_row_of_totals_is_no_round():
+    rows, faults = results_log.read(log("Total\t\t\t140\t150\t\t\t\t\n"))
+    assert (rows, [fault.line for fault in faults]) == ([], [2])
