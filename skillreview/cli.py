@@ -57,6 +57,10 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # Paths and arguments are UTF-8 in git, whatever the locale says.
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Our work makes many objects and few cycles, and the default would go over them repeatedly.
     gc.set_threshold(50_000)
     arguments = sys.argv[1:]

@@ -20,7 +20,9 @@ def test_it_works_from_an_odd_home_in_an_ascii_locale_with_only_git(repo, home, 
     folder.mkdir()
     for name in ("git", "sh"):
         (tools / name).symlink_to(shutil.which(name))
-    environment = {"LC_ALL": "C", "HOME": str(folder), "PATH": str(tools)}
+    # Without the last two, Python would quietly replace the C locale with UTF-8.
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    environment = ascii_only | {"HOME": str(folder), "PATH": str(tools)}
     commit = repo.round(3, "优化日期")
     repo.commit("Log", {"结果/results.tsv": log(log_row(commit[:7], note="更清楚"))})
 
@@ -29,3 +31,11 @@ def test_it_works_from_an_odd_home_in_an_ascii_locale_with_only_git(repo, home, 
     assert "优化日期: 很好" in repo.read("skills/dates/CHANGELOG.md")
     finish(start("report", repo, "--output", folder / "报告.html", **environment)).ok()
     assert "dates" in (folder / "报告.html").read_text("utf-8")
+
+
+def test_what_a_spreadsheet_lost_is_reported(repo, run):
+    row = log_row("8.36E+14").replace("2026-06-01T10:00", "01/02/2026")
+    repo.commit("Log", {"results.tsv": log(row)})
+    found = run("rounds", repo).ok()
+    date, commit = (problem["message"] for problem in found["problems"])
+    assert ("01/02/2026" in date, "8.36E+14" in commit, len(found["rounds"])) == (True, True, 1)

@@ -16,7 +16,7 @@ MOST_RETESTS = 6
 
 _PROTECTED = re.compile(r"(?i:<!--\s*(?:keep|protect(?:ed)?)\b)|🔴|\bCHECKPOINT\b|\bSTOP\b")
 _CLAUSE = re.compile(r".*?(?:[.,;!?](?=\s|$)|[。，；！？|]|$)")
-_FILE = re.compile(r"[\w./-]+\.\w{2,4}\b")
+_FILE = re.compile(r"[\w./-]\.\w{2,4}\b")
 _LIST_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)、])?\s*")
 
 Verdict = Literal["harmful", "mixed", "needed", "untested", "protected", "unmeasured"]
@@ -106,12 +106,13 @@ def remedies(text: str, unit: Unit, others: list[Unit]) -> Iterator[tuple[str, E
     if unit.kind == "reference":
         return
     lines: list[str | None] = list(text.split("\n"))
+    rows = set(unit.rows)
     own = [line for line in unit.text.split("\n")[1:] if line.strip()]
     for other in others:
         theirs = set(other.text.split("\n"))
         rest = [line for line in own if line not in theirs]
         if other.kind == "section" and other != unit and 0 < 2 * len(rest) <= len(own):
-            merged = [None if row in unit.rows else line for row, line in enumerate(lines)]
+            merged = [None if row in rows else line for row, line in enumerate(lines)]
             last = max(row for row in other.rows if (lines[row] or "").strip())
             merged[last] = "\n".join([lines[last] or "", *rest])
             yield "merge", {"SKILL.md": _joined(text, merged)}
@@ -119,7 +120,7 @@ def remedies(text: str, unit: Unit, others: list[Unit]) -> Iterator[tuple[str, E
     stem = re.sub(r"\W+", "-", unit.name.lower()).strip("-")[:60] or "section"
     path, end = f"references/{stem}.md", line_end(text)
     if all(other.name.lower() != path for other in others):
-        moved = [None if row in unit.rows else line for row, line in enumerate(lines)]
+        moved = [None if row in rows else line for row, line in enumerate(lines)]
         moved[unit.rows[0]] = f"- [{unit.name}]({path}){end}{end}".removesuffix("\n")
         yield "move", {"SKILL.md": _joined(text, moved), path: unit.text.rstrip() + end}
 
@@ -129,7 +130,7 @@ def _without_pointer(line: str, path: str) -> str | None:
     mark = _LIST_MARK.match(line)
     start, pointer = (
         mark.end() if mark else 0,
-        rf"\[[^\]]*\]\([^)]*{re.escape(path)}[^)]*\)|`?{re.escape(path)}`?",
+        rf"\[[^\[\]]*\]\([^)]*{re.escape(path)}[^)]*\)|`?{re.escape(path)}`?",
     )
     rest = ""
     for clause in _CLAUSE.findall(line[start:].rstrip("\r")):

@@ -97,7 +97,7 @@ def rows(
                 log = results_log.read(decode(data).replace("\0", ""), known_lines.get(path, 0))
             except Unreadable as error:
                 log = results_log.Log([], [error])
-            faults |= {(fault.line, str(fault)): fault for fault in log.faults}
+            faults |= {(fault.line, str(fault)): fault for fault in log.faults + log.losses}
             repeats: Counter[str] = Counter()
             for row in log.rows:
                 place = path if row.kind is Kind.EVAL or not row.skill else ""

@@ -69,7 +69,7 @@ def facts_of(log: Log, file: str, scope: Scope, names: Sequence[str]) -> Facts:
         steps,
         has_earlier_steps=len(steps) < len(rounds),
         is_bare_log=True,
-        problems=[fault.problem(file) for fault in log.faults],
+        problems=[fault.problem(file) for fault in log.faults + log.losses],
     )
 
 
