@@ -9,7 +9,7 @@ run: .venv/.run
 	$(BIN)/skillreview serve $(if $(REPO),"$(REPO)",--demo) $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -8,9 +8,9 @@ SKILLREVIEW = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 
 
 def environment(home: Path) -> dict[str, str]:
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")
-    }
+    """With no model key, and with compiled modules, as an installed copy has."""
+    unwanted = ("ANTHROPIC_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     return inherited | {"SKILLREVIEW_HOME": str(home)}
 
 

@@ -12,6 +12,7 @@ _INHERITED = (
     "CELERY_",
     "SKILLREVIEW_URL",
     "SKILLREVIEW_SECRET",
+    "PYTHONDONTWRITEBYTECODE",  # or each process that a test starts compiles the product again
 )
 
 for name in [name for name in os.environ if name.startswith(_INHERITED)]:

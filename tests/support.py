@@ -115,7 +115,7 @@ class Repo:
     def create(cls, path, *options):
         path.mkdir(parents=True)
         repo = cls(path)
-        repo.git("init", "-q", "-b", "main", *options)
+        repo.git("init", "-q", "--template=", "-b", "main", *options)
         return repo.with_identity()
 
     def with_identity(self):

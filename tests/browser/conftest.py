@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -21,6 +22,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+def _press_when_loaded(page, press, key):
+    """A click waits for its target, but a key would go to a page that is half drawn."""
+    page.wait_for_load_state("domcontentloaded")
+    press(key)
+
+
 @pytest.fixture
 def serve(browser, home):
     """Starts the real server and signs in. Any console error or foreign request fails the test."""
@@ -38,6 +45,7 @@ def serve(browser, home):
     def serve(*arguments):
         servers.append(start("serve", *arguments, "--port", "0", "--no-browser"))
         page = context.new_page()
+        page.keyboard.press = partial(_press_when_loaded, page, page.keyboard.press)
         page.goto(json.loads(servers[-1].stdout.readline())["link"])
         page.get_by_role("search").wait_for()
         return page

@@ -27,6 +27,7 @@ def takes_options(remote):
 @pytest.fixture
 def protected(remote):
     hook = remote.path / "hooks" / "pre-receive"
+    hook.parent.mkdir(exist_ok=True)
     hook.write_text('#!/bin/sh\n[ "$GIT_PUSH_OPTION_0" = merge ] || ! grep -q "refs/heads/main$"\n')
     hook.chmod(0o755)
 

@@ -219,7 +219,7 @@ def test_readiness_creates_what_is_missing_and_notes_are_shown(site, repo):
     repo.commit("notes", {f"{FOLDER}/evolution-backlog.md": "- Later <script>"})
     page = site.land(f"{site.skill}scaffold/")
     assert (
-        page.count("✓"),
+        page.count('aria-label="Has"'),
         "Write the next case" in page,
         repo.json(META)["version"],
         repo.read(ISSUES),

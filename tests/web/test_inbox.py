@@ -149,3 +149,9 @@ def test_adding_and_removing_a_repository(site, repo, clone, tmp_path):
     site.post("settings/remove/")
     assert site.client.get(site.root).status_code == 404
     assert repo.read(SKILL) == skill_text()
+
+
+def test_a_refresh_in_the_background_leaves_a_notice_for_the_next_page(site, repo):
+    site.post("dismiss/", round=site.key(repo.round(3)))
+    site.client.get(site.root, headers={"HX-Request": "true"})
+    assert "Moved 1 round to History." in site.text()
