@@ -9,7 +9,7 @@ from typing import Any
 
 from skillreview.formats import case_edits, cases, frontmatter, json_text, layout
 from skillreview.formats.cases import Case
-from skillreview.formats.text import decode, in_style_of
+from skillreview.formats.text import decode, in_style_of, normalised
 from skillreview.library.exam import Exam, Sitting
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Refused, cannot_read
@@ -57,10 +57,10 @@ def _following(text: str, renamed: Mapping[str, str]) -> str:
 
 def _passages(text: str) -> list[str]:
     """Its introduction, and then its sections."""
-    lines, block = text.replace("\r\n", "\n").split("\n"), frontmatter.find_block(text)
-    sections = pruning.units("\n".join(lines), {})
+    text = normalised(text)
+    lines, sections = text.split("\n"), pruning.units(text, {})
     taken = {row for section in sections for row in section.rows}
-    first = text.count("\n", 0, block.body) if block else 0
+    first = frontmatter.body_row(text)
     rest = "\n".join(lines[row] for row in range(first, len(lines)) if row not in taken).strip()
     return [rest, *(section.text.strip() for section in sections)]
 
@@ -82,9 +82,8 @@ def _essence(case: Case) -> str:
 
 
 def _with_cases(ours: Exam, theirs: Exam, renamed: Mapping[str, str]) -> dict[str, bytes]:
-    files = [file for file in ours.files if layout.split(file)[1].lower() == "evals.json"]
-    file, name = files[0] if files else layout.EVALS, layout.split(ours.skill.folder)[1]
-    old = text = decode(ours.skill.read(file)) if files else ""
+    file, name = ours.main_file, layout.split(ours.skill.folder)[1]
+    old = text = decode(ours.skill.read(file)) if file in ours.files else ""
     known = set(map(_essence, ours.cases.values()))
     for case in theirs.cases.values():
         # What the other skill must not take may be just what this one is for.
@@ -103,15 +102,11 @@ def _fields(case: Case, ours: Exam, theirs: Exam) -> dict[str, Any]:
         return {"prompt": case.prompt, "should_trigger": True} | (
             {"risk": case.risk} if case.risk else {}
         )
-    entry = json_text.read(decode(theirs.skill.read(case.file)))
-    for key in case.place:
-        entry = entry[key]
+    entry = json_text.get(decode(theirs.skill.read(case.file)), case.place)
     fields = entry if isinstance(entry, dict) else {"prompt": entry}
     for place, member in enumerate(Sitting(theirs, case, theirs.skill, case.source).members):
         if member:
-            step, folder = (
-                fields["chain"][place],
-                ours.skill.folder if member is theirs.skill else member.folder,
-            )
+            step = fields["chain"][place]
+            folder = ours.skill.folder if member is theirs.skill else member.folder
             fields["chain"][place] = step | {"skill": folder} if isinstance(step, dict) else folder
     return fields

@@ -37,8 +37,7 @@ def save(draft: Draft, edit: CaseEdit) -> Saved:
     old = next((case for case in exam.cases.values() if case.digest == edit.case), None)
     if edit.case and old is None:
         raise Refused(say("The case has changed in git. Nothing was written. Look at it again."))
-    known = [file for file in exam.files if layout.split(file)[1].lower() == "evals.json"]
-    file = old.file if old else known[0] if known else layout.EVALS
+    file = old.file if old else exam.main_file
     path = layout.join(edit.folder, file)
     text, fields, changes = draft.text(path), dict(edit.fields), {}
     try:

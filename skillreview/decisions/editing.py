@@ -9,7 +9,7 @@ from skillreview.decisions.draft import Draft
 from skillreview.decisions.proposal import as_saved_in, is_nested
 from skillreview.formats import layout
 from skillreview.formats.layout import FileClass
-from skillreview.formats.text import BOM, decode
+from skillreview.formats.text import decode, normalised
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import BadInput, Unreadable, say
 from skillreview.vcs.merge import Overlap, merge_lines
@@ -33,7 +33,7 @@ def editable(objects: Objects, entry: Entry | None) -> str:
     """As a text area holds it. Raises Unreadable for what one would damage."""
     if entry is None:
         return ""
-    text = decode(objects.read(entry.id)).removeprefix(BOM).replace("\r\n", "\n")
+    text = normalised(decode(objects.read(entry.id)))
     if not entry.is_file or "\0" in text or "\r" in text:
         raise Unreadable(say("It is not plain text, so it cannot be edited here."))
     return text

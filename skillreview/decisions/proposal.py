@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
-from skillreview.formats.text import in_style_of
+from skillreview.formats.text import in_style_of, is_utf8
 from skillreview.formats.versions import is_newer, read_version, with_version_of
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
 from skillreview.vcs.objects import Entry
-from skillreview.vcs.process import to_bytes, to_text
+from skillreview.vcs.process import to_bytes
 
 
 def replace_files(draft: Draft, skill: Snapshot, files: Mapping[str, Entry]) -> Changes:
@@ -40,8 +40,7 @@ def as_saved_in(draft: Draft, skill: Snapshot, path: str, data: bytes, mode: str
         model = skill.read(path) if path in skill.listing else b""
     except Unreadable:
         model = b""
-    is_utf8 = to_text(data) == data.decode(errors="replace")
-    return draft.blob(in_style_of(data, model) if is_utf8 else data, mode)
+    return draft.blob(in_style_of(data, model) if is_utf8(data) else data, mode)
 
 
 def is_nested(skill: Snapshot, path: str) -> bool:

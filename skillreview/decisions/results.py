@@ -60,7 +60,8 @@ def logged(
 
 def log_of(draft: Draft, folder: str, other_logs: Container[str]) -> tuple[str, str]:
     """The skill's log of evals. An optimiser's log is its own, whether committed or not."""
-    names = filter(layout.is_results_log, draft.skill(folder).own_files)
+    skill = draft.skill(folder)
+    names = filter(layout.is_results_log, skill.own_files)
     for name in sorted(names, key=lambda name: (name.count("/"), len(name), name)):
         path = layout.join(folder, name)
         try:
@@ -71,9 +72,8 @@ def log_of(draft: Draft, folder: str, other_logs: Container[str]) -> tuple[str, 
         except Refused:
             continue
     for name in _NEW_LOGS:
-        if (path := layout.join(folder, name)) not in other_logs and not draft.skill(folder).find(
-            name
-        ):
+        path = layout.join(folder, name)
+        if path not in other_logs and not skill.find(name):
             return path, ""
     raise Refused(
         say("%(path)s cannot take eval results. Nothing was written. Fix or move it.", path=path)

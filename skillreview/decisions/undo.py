@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
-from skillreview.formats.text import in_style_of, printable
+from skillreview.formats.text import in_style_of, is_utf8, printable
 from skillreview.formats.versions import read_version, with_version_of
 from skillreview.library.snapshot import Snapshot, digest
 from skillreview.messages import Refused, Unreadable, say
@@ -74,9 +74,8 @@ class Undo:
             if result and self.draft.entry(path) is None:
                 moved = self._renames.get(layout.join(after.folder, name), path)
                 owner = next(filter(self.draft.has_skill, layout.parents(moved)), current.folder)
-                path = (
-                    moved if owner == current.folder else path
-                )  # another skill's file is not ours
+                if owner == current.folder:  # another skill's file is not ours
+                    path = moved
             changes[path] = self._undo_file(path, original, result, is_skill_file)
         return changes | self._carried_edits(originals, results, current)
 
@@ -124,9 +123,8 @@ class Undo:
         if holds_version:
             base, theirs = _with_version_of(base, ours), _with_version_of(theirs, ours)
         parts: list[bytes | Overlap] = [theirs] if ours == base else merge_lines(ours, base, theirs)
-        if any(isinstance(part, Overlap) for part in parts) and not all(
-            map(_is_utf8, (ours, base, theirs))
-        ):
+        overlaps = any(isinstance(part, Overlap) for part in parts)
+        if overlaps and not all(map(is_utf8, (ours, base, theirs))):
             return self._ask_about_file(path, current, original)
         merged = self._joined(path, parts)
         mode = original.mode if current.mode == result.mode else current.mode
@@ -149,17 +147,9 @@ class Undo:
             above, below = (
                 to_text(p) for p in parts[index - 1 : index + 2] if isinstance(p, bytes)
             )
-            texts = [side.decode() for side in part]
-            hunk = Hunk(
-                digest(path, str(index), *texts)[:16],
-                path,
-                line,
-                above,
-                texts[0],
-                texts[1],
-                texts[2],
-                below,
-            )
+            current, after_round, original = (side.decode() for side in part)
+            id = digest(path, str(index), current, after_round, original)[:16]
+            hunk = Hunk(id, path, line, above, current, after_round, original, below)
             if hunk.id not in self.answers:
                 self.questions.append(hunk)
             pieces.append(self.answers.get(hunk.id, hunk.current).encode())
@@ -186,7 +176,3 @@ def _by_role(skill: Snapshot) -> dict[str, Entry]:
 
 def _with_version_of(data: bytes, source: bytes) -> bytes:
     return to_bytes(with_version_of(to_text(data), to_text(source)))
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data

@@ -34,18 +34,16 @@ def add(text: str, skill_name: str, fields: Mapping[str, Any]) -> str:
             key = next((name for name in cases.EXPECTATIONS if name in last), key)
             value = _in_form_of(last.get(key), value)
         case[key] = value
-    if json_text.read(text) == {}:
+    if (data := json_text.read(text)) == {}:
         return json_text.anew(text, {"skill_name": skill_name, "evals": [case]})
-    if path and not isinstance(json_text.read(text).get(path[0]), list):
+    if path and not isinstance(data.get(path[0]), list):
         raise cases.no_list()
     return json_text.put(text, [*path, len(entries)], case)
 
 
 def amend(text: str, case: Case, fields: Mapping[str, Any]) -> str:
     """Checks are added to those that it has, and other keys replace its own."""
-    entry = json_text.read(text)
-    for key in case.place:
-        entry = entry[key]
+    entry = json_text.get(text, case.place)
     if not isinstance(entry, dict):
         return json_text.put(text, case.place, {"prompt": entry, **fields})
     for key, value in fields.items():

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from skillreview import limits
 from skillreview.formats import json_text, log_cells
+from skillreview.formats.json_text import listed
 from skillreview.formats.log_cells import Risk
 from skillreview.formats.text import as_text
 from skillreview.messages import Message, Unreadable, say
@@ -162,10 +163,9 @@ def read(text: str, file: str) -> list[Case]:
         id = " ".join(as_text(_first(fields, "id", "eval_id", "case_id", "name")).split())[:200]
         digest = sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()
         prompt = as_text(_first(fields, *PROMPTS))
+        title = as_text(_first(fields, "name", "scenario")) or prompt
         about: dict[str, Any] = {
-            "title": " ".join((as_text(_first(fields, "name", "scenario")) or prompt).split())[
-                :200
-            ],
+            "title": " ".join(title.split())[:200],
             "prompt": prompt,
             "type": log_cells.case_type(as_text(_first(fields, "type", "eval_type"))),
             "risk": log_cells.risk(as_text(_first(fields, "risk", "severity"))),
@@ -207,7 +207,7 @@ def _running(
         expectations, context = [Expectation(context)], ""
     grader = as_text(_first(fields, "grader", "grader_mode")).lower()
     found = _source(fields) | {
-        "inputs": tuple(_path(path) for path in _listed(fields.get("files"))),
+        "inputs": tuple(_path(path) for path in listed(fields.get("files"))),
         "checks": tuple(checks),
         "expectations": tuple(expectations),
         "context": context,
@@ -245,7 +245,7 @@ def _source(fields: Fields) -> dict[str, Any]:
             say("The case names more than one output: %(keys)s.", keys=", ".join(named))
         )
     if named == ["chain"]:
-        steps = _listed(fields["chain"])
+        steps = listed(fields["chain"])
         if not 1 < len(steps) <= MOST_STEPS:
             raise Unreadable(say("A chain is a list of 2 to %(limit)s steps.", limit=MOST_STEPS))
         return {"source": "chain", "chain": tuple(map(_step, steps))}
@@ -294,7 +294,7 @@ def _checks(fields: Fields) -> tuple[list[Check], list[Expectation]]:
     )
     expectations = []
     for key in ("checks", *EXPECTATIONS, *_PROHIBITIONS):
-        for item in _listed(fields.get(key)):
+        for item in listed(fields.get(key)):
             is_object, is_forbidden = isinstance(item, dict), key in _PROHIBITIONS
             if is_object and not is_forbidden and (found := _objective(item)):
                 checks += found
@@ -323,7 +323,7 @@ def _objective(item: Fields) -> list[Check]:
     checks = []
     for kind in (kind for kind in _CHECKS if kind in item):
         value = item[kind]
-        values = [as_text(each) for each in _listed(value)]
+        values = [as_text(each) for each in listed(value)]
         if (value in ({}, True) and kind == "schema") or not values or not all(values):
             raise Unreadable(say("The %(kind)s check is empty, so it could not fail.", kind=kind))
         if kind in _TEXT_CHECKS:
@@ -347,13 +347,12 @@ def _objective(item: Fields) -> list[Check]:
 
 
 def _bound(value: Any) -> float | None:
-    if value is not None and (number := log_cells.number(as_text(value))) is not None:
-        return number
-    if value is not None:
+    number = log_cells.number(as_text(value))
+    if number is None and value is not None:
         raise Unreadable(
             say("The threshold %(value)s is not a number.", value=as_text(value)[:100])
         )
-    return None
+    return number
 
 
 def _words(value: Any) -> list[str]:
@@ -364,7 +363,7 @@ def _words(value: Any) -> list[str]:
         words = (
             shlex.split(as_text(value))
             if isinstance(value, str)
-            else list(map(as_text, _listed(value)))
+            else list(map(as_text, listed(value)))
         )
     except ValueError:
         words = []
@@ -382,7 +381,3 @@ def _path(value: Any) -> str:
 
 def _first(fields: Fields, *keys: str) -> Any:
     return next((fields[key] for key in keys if fields.get(key) not in (None, "")), None)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]

@@ -52,7 +52,7 @@ class _Changelog:
         self.carriage_return = line_end(text)[:-1]
         self.lines = text.removeprefix(BOM).split("\n")
         stripped = [line.rstrip() for line in self.lines]
-        self.prose = markdown.without_code(stripped, markdown.code_blocks(stripped))
+        self.prose = markdown.prose(stripped)
         found = [
             _Entry(index, version, match)
             for index, line in enumerate(self.prose)

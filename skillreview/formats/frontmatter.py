@@ -47,6 +47,17 @@ def find_block(text: str) -> Block | None:
     return Block(opening.end(), closing.start() + 1, closing.end())
 
 
+def body(text: str) -> str:
+    block = find_block(text)
+    return text[block.body :] if block else text
+
+
+def body_row(text: str) -> int:
+    """The index of the body's first line."""
+    block = find_block(text)
+    return text.count("\n", 0, block.body) if block else 0
+
+
 def read(text: str) -> Frontmatter | None:
     """Invalid YAML is still read line by line, so that the skill can be listed and scored."""
     block = find_block(text)

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from hashlib import sha256
 from itertools import islice
+from math import isfinite
 from typing import Any, NamedTuple
 
 from skillreview import limits
@@ -91,10 +92,10 @@ def _storable(value: Any, depth: int = 0) -> Any:
         if isinstance(value, list):
             return [_storable(item, depth + 1) for item in value]
         return {as_text(key): _storable(item, depth + 1) for key, item in value.items()}
-    is_plain = (
-        value is None or isinstance(value, int) or (isinstance(value, float) and value - value == 0)
-    )
-    return value if is_plain else as_text(value) if isinstance(value, str) else None
+    if isinstance(value, str):
+        return as_text(value)
+    is_number = isinstance(value, int) or (isinstance(value, float) and isfinite(value))
+    return value if is_number else None
 
 
 def _own_id(fields: Fields) -> str:
@@ -139,10 +140,8 @@ def severity(fields: Fields) -> str:
 
 def case_ids(fields: Fields) -> list[str]:
     value = fields.get("eval_id")
-    words: Iterator[str] = (
-        map(as_text, value) if isinstance(value, list) else iter(re.split("[,，]", as_text(value)))
-    )
-    return [id for word in words if (id := word.strip())]
+    words = value if isinstance(value, list) else re.split("[,，]", as_text(value))
+    return [id for word in words if (id := as_text(word).strip())]
 
 
 def has_case(fields: Fields) -> bool:
@@ -154,5 +153,4 @@ def has_case(fields: Fields) -> bool:
 
 def entries(fields: Fields, key: str) -> list[Any]:
     """A list of ours. What another tool put under that key stays, as its first entry."""
-    value = fields.get(key)
-    return value if isinstance(value, list) else [] if value is None else [value]
+    return json_text.listed(fields.get(key))

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Container, Mapping, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from skillreview import limits
@@ -74,6 +76,15 @@ def read_object(text: str) -> dict[str, Any]:
     if not isinstance(data := read(text), dict):
         raise Unreadable(say("It must hold a JSON object, in braces."), 1)
     return data
+
+
+def get(text: str, path: Path) -> Any:
+    return reduce(getitem, path, read(text))
+
+
+def listed(value: Any) -> list[Any]:
+    """People write one value where a list belongs."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def anew(text: str, value: object) -> str:

@@ -26,6 +26,10 @@ def code_blocks(lines: list[str]) -> list[range]:
     return [*blocks, range(start, len(lines) + 1)] if opening else blocks
 
 
+def prose(lines: list[str]) -> list[str]:
+    return without_code(lines, code_blocks(lines))
+
+
 def without_code(lines: list[str], blocks: list[range]) -> list[str]:
     """The same number of lines, with those in closed code blocks left empty."""
     prose = lines.copy()

@@ -32,6 +32,16 @@ def check_is_text(text: str) -> None:
         raise Unreadable(NOT_UTF8, 1)
 
 
+def is_utf8(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data
+
+
+def normalised(text: str) -> str:
+    """Without a BOM, and with LF line ends."""
+    text = text.removeprefix(BOM)
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
 def line_end(text: str) -> str:
     """The line end that lines added to this text should have."""
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from skillreview.formats.text import BOM, as_text
+from skillreview.formats.text import as_text, normalised
 from skillreview.messages import Message
 
 _CODEX_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
@@ -26,7 +26,7 @@ class Output(NamedTuple):
 
 def read(text: str) -> Output:
     """Claude Code's and Codex's events, or our own one line. Other text is the answer itself."""
-    text = as_text(text.removeprefix(BOM).replace("\r\n", "\n"))
+    text = as_text(normalised(text))
     try:
         events = [json.loads(line) for line in text.split("\n") if line.strip()]
         return _from_events(events) or Output(text)

@@ -86,7 +86,7 @@ def audit(objects: Objects, files: Mapping[str, Entry], excludes: Iterable[str])
 
 
 def _member(folder: str, text: str, sketcher: overlap.Sketcher) -> Member:
-    fields, block = frontmatter.read(text), frontmatter.find_block(text)
+    fields = frontmatter.read(text)
     name, description = (
         " ".join(fields.text(k).split()) if fields else "" for k in ("name", "description")
     )
@@ -94,6 +94,6 @@ def _member(folder: str, text: str, sketcher: overlap.Sketcher) -> Member:
         folder,
         name or layout.split(folder)[1],
         description,
-        sketcher(text[block.body :] if block else text),
+        sketcher(frontmatter.body(text)),
         mentions(text),
     )

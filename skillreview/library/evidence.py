@@ -7,7 +7,7 @@ from contextlib import suppress
 from skillreview.formats import layout
 from skillreview.formats.frontmatter import find_block
 from skillreview.formats.layout import FileClass
-from skillreview.formats.text import BOM, decode, printable
+from skillreview.formats.text import decode, normalised, printable
 from skillreview.formats.versions import without_version
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot, digest
@@ -50,18 +50,16 @@ def shown(
         for name, path in content_files(skill).items()
         if name.startswith("scripts/") and with_scripts
     }
-    texts = {}
-    for name, path in (
-        dict(list(loaded_files(skill).items())[:1]) | scripts | loaded_files(skill)
-    ).items():
-        size = (
-            skill.objects.size(skill.listing[path].id) if skill.listing[path].is_file else room + 1
-        )
+    files, texts = scripts | loaded_files(skill), {}
+    for name in sorted(files, key=lambda name: name != SKILL_FILE):
+        path = files[name]
+        entry = skill.listing[path]
+        size = skill.objects.size(entry.id) if entry.is_file else room + 1
         if name == SKILL_FILE or (
             size <= room and path not in hidden and not exam.is_yardstick(path)
         ):
             with suppress(Refused):
-                texts[name] = text_of(skill, path).removeprefix(BOM).replace("\r\n", "\n")
+                texts[name] = normalised(text_of(skill, path))
                 room -= size
     return texts
 
@@ -81,7 +79,7 @@ def text_of(skill: Snapshot, path: str) -> str:
 
 def as_shown(name: str, text: str) -> str:
     """A version or a date would tell a judge which one is new, and line ends tell it nothing."""
-    text = text.removeprefix(BOM).replace("\r\n", "\n")
+    text = normalised(text)
     if name != SKILL_FILE:
         return text
     text = without_version(text)

@@ -45,6 +45,12 @@ class Exam:
                 id = f"{stem}#{next(repeats[case.id])}"
             self.cases[id] = case if id == case.id else replace(case, id=id)
 
+    @property
+    def main_file(self) -> str:
+        """Where a new case goes. It may not exist yet."""
+        named = (file for file in self.files if layout.split(file)[1].lower() == "evals.json")
+        return next(named, layout.EVALS)
+
     @cached_property
     def checkers(self) -> set[str]:
         return {path for case in self.cases.values() for path in case.checkers}

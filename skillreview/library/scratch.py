@@ -1,5 +1,6 @@
 """A skill's files written to a scratch folder, for a script or an agent."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -23,8 +24,8 @@ def write(folder: Path, objects: Objects, files: Mapping[str, Entry]) -> None:
                 say("The skill's files hold more than %(limit)s MiB.", limit=limit)
             ) from None
         room -= len(data)
-        if path.endswith(".sh") or data.removeprefix(b"\xef\xbb\xbf").startswith(b"#!"):
-            data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")  # as a shell needs it
+        if path.endswith(".sh") or data.removeprefix(BOM_UTF8).startswith(b"#!"):
+            data = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")  # as a shell needs it
         file = folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)

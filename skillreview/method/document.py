@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from skillreview.formats import frontmatter, markdown
-from skillreview.formats.text import BOM
+from skillreview.formats.text import normalised
 from skillreview.method.rubric import Rubric
 
 MOST_HITS_A_LINE = 20
@@ -38,12 +38,11 @@ class Section(NamedTuple):
 
 class Document:
     def __init__(self, text: str, rubric: Rubric) -> None:
-        text = text.replace("\r\n", "\n").removeprefix(BOM)
+        text = normalised(text)
         self.rubric = rubric
         self.frontmatter = frontmatter.read(text)
-        block = frontmatter.find_block(text)
-        self.first_row = text.count("\n", 0, block.body) if block else 0
-        self.body = text[block.body :] if block else text
+        self.first_row = frontmatter.body_row(text)
+        self.body = frontmatter.body(text)
         self.lines = [""] * self.first_row + self.body.split("\n")
         self.code_blocks = markdown.code_blocks(self.lines)
         self.cased_prose = markdown.without_code(self.lines, self.code_blocks)

@@ -15,7 +15,6 @@ MOST_DRY_RUN_SHARE = 0.3
 MOST_IDS_NAMED = 10
 LOST: tuple[Change, ...] = ("broken", "unconfirmed", "unanswered")  # it passed on the base
 
-
 _ORDER = get_args(Change)
 
 
@@ -161,5 +160,9 @@ def suggested_maturity(maturity: str, results: Sequence[str]) -> str | None:
 
 def _ids(cases: Iterable[CaseResult], *changes: Change) -> str:
     ids = list(dict.fromkeys(case.id for case in cases if not changes or case.change in changes))
-    more = len(ids) - MOST_IDS_NAMED
-    return ", ".join(ids[:MOST_IDS_NAMED]) + f" (+{more})" * (more > 0)
+    return first_few(ids, MOST_IDS_NAMED)
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" (+{more})" * (more > 0)

@@ -130,10 +130,7 @@ def _has_heading(text: str, wanted: str) -> bool:
     """At any level, unless the check gives one with its own hashes."""
     stated = markdown.HEADING.match(wanted)
     level, title = stated.groups() if stated else ("", wanted)
-    lines = text.split("\n")
-    headings = filter(
-        None, map(markdown.HEADING.match, markdown.without_code(lines, markdown.code_blocks(lines)))
-    )
+    headings = filter(None, map(markdown.HEADING.match, markdown.prose(text.split("\n"))))
     return any(_title(found[2]) == _title(title) and level in ("", found[1]) for found in headings)
 
 

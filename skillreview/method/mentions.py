@@ -30,5 +30,5 @@ def mentions(text: str) -> list[Mention]:
         if "skill" in line or "技能" in line
         for match in _MENTION.finditer(line)
     ]
-    prose = markdown.without_code(lines, markdown.code_blocks(lines)) if found else []
+    prose = markdown.prose(lines) if found else []
     return [mention for mention in found if prose[mention.line - 1]]

@@ -59,9 +59,8 @@ class Contribution(NamedTuple):
 
 
 def units(text: str, references: Mapping[str, str]) -> list[Unit]:
-    lines, block = text.split("\n"), frontmatter.find_block(text)
-    first = text.count("\n", 0, block.body) if block else 0
-    prose = markdown.without_code(lines, markdown.code_blocks(lines))
+    lines, first = text.split("\n"), frontmatter.body_row(text)
+    prose = markdown.prose(lines)
     headings = {
         row: found
         for row in range(first, len(lines))
@@ -128,10 +127,8 @@ def remedies(text: str, unit: Unit, others: list[Unit]) -> Iterator[tuple[str, E
 def _without_pointer(line: str, path: str) -> str | None:
     """Only the clause that points goes, or only the pointer where the clause has another too."""
     mark = _LIST_MARK.match(line)
-    start, pointer = (
-        mark.end() if mark else 0,
-        rf"\[[^\[\]]*\]\([^)]*{re.escape(path)}[^)]*\)|`?{re.escape(path)}`?",
-    )
+    start = mark.end() if mark else 0
+    pointer = rf"\[[^\[\]]*\]\([^)]*{re.escape(path)}[^)]*\)|`?{re.escape(path)}`?"
     rest = ""
     for clause in _CLAUSE.findall(line[start:].rstrip("\r")):
         if path not in clause:

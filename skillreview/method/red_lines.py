@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from skillreview.formats import frontmatter, markdown
-from skillreview.formats.text import BOM, INVISIBLE
+from skillreview.formats.text import INVISIBLE, normalised
 from skillreview.messages import say
-from skillreview.method.gate import Concern
+from skillreview.method.gate import Concern, first_few
 
 MOST_LINES = 50
 MOST_GROWTH = 1.5
@@ -38,7 +38,7 @@ def _crossed(edit: Edit) -> Iterator[Concern]:
     if edit.yardstick:
         yield Concern(
             "yardstick",
-            say("It changes how the skill is tested: %(files)s.", files=_named(edit.yardstick)),
+            say("It changes how the skill is tested: %(files)s.", files=first_few(edit.yardstick)),
         )
     if _allowed_tools(old) != _allowed_tools(new):
         yield Concern("allowed-tools", say("It changes the tools that the skill may use."))
@@ -47,7 +47,7 @@ def _crossed(edit: Edit) -> Iterator[Concern]:
             "safety",
             say(
                 "It changes or removes a line on safety, permissions or compliance: %(places)s.",
-                places=_named(places),
+                places=first_few(places),
             ),
         )
     if edit.lines > MOST_LINES:
@@ -75,16 +75,12 @@ def _crossed(edit: Edit) -> Iterator[Concern]:
         )
     if places := [place for path, pair in edit.texts.items() if (place := _hidden(path, *pair))]:
         yield Concern(
-            "invisible", say("It adds invisible characters: %(places)s.", places=_named(places))
+            "invisible", say("It adds invisible characters: %(places)s.", places=first_few(places))
         )
 
 
-def _named(places: Sequence[str]) -> str:
-    return ", ".join(places[:3]) + f" (+{len(places) - 3})" * (len(places) > 3)
-
-
 def _lines(text: str) -> list[str]:
-    return text.removeprefix(BOM).replace("\r\n", "\n").split("\n")
+    return normalised(text).split("\n")
 
 
 def _allowed_tools(text: str) -> list[str]:
@@ -111,7 +107,7 @@ def _weakened(path: str, old: str, new: str) -> str | None:
 def guarded(path: str, text: str) -> Iterator[tuple[int, str]]:
     """The lines under such headings. Renumbering one does not change it."""
     lines = _lines(text)
-    prose = markdown.without_code(lines, markdown.code_blocks(lines))
+    prose = markdown.prose(lines)
     depth, is_title = 0, path == "SKILL.md"
     for number, line in enumerate(lines, 1):
         if heading := markdown.HEADING.match(prose[number - 1]):

@@ -12,6 +12,7 @@ RECURS = 0.55
 WORTH_OFFERING = 0.3
 # Only this many of the latest groups with a word are compared, so the work grows with the issues.
 _GROUPS_A_WORD = 30
+_COMPARED = 5
 
 _WORDS = re.compile(rf"((?:(?=\w)[{CJK}])+)|[^\W_{CJK}]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
@@ -49,9 +50,8 @@ def groups(symptoms: Sequence[str]) -> list[int]:
     exact: dict[frozenset[str], int] = {}
     for position, own in enumerate(all_terms):
         if (group := exact.get(own)) is None:
-            near = Counter(chain.from_iterable(leaders[term] for term in sorted(own))).most_common(
-                5
-            )
+            sharing = Counter(chain.from_iterable(leaders[term] for term in sorted(own)))
+            near = sharing.most_common(_COMPARED)
             best, group = max(
                 ((likeness(own, all_terms[other]), other) for other, _ in near), default=(0, 0)
             )

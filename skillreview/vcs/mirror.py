@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+from skillreview.messages import Refused, say
 from skillreview.vcs.objects import Entry, Objects, Person
 from skillreview.vcs.process import Git, Result, object_id, to_bytes
 
@@ -138,6 +139,17 @@ class Mirror:
 
     def merge_base(self, first: str, second: str) -> str | None:
         return self.git.attempt("merge-base", object_id(first), object_id(second)).text or None
+
+    def check_descends(self, commit: str, tip: str, branch: str) -> None:
+        if self.merge_base(tip, commit) != tip:
+            raise Refused(say("The new commit does not descend from %(branch)s.", branch=branch))
+
+    def push(self, target: str, branch: str, tip: str, commit: str, *options: str) -> Result:
+        """The target takes it only while its branch is at exactly `tip`."""
+        ref = f"refs/heads/{branch}"
+        options += ("--porcelain", "--no-follow-tags", "--no-signed")
+        lease, refspec = f"--force-with-lease={ref}:{tip}", f"{object_id(commit)}:{ref}"
+        return self.git.attempt("push", *options, lease, "--", target, refspec)
 
     def commit(
         self,

@@ -6,8 +6,8 @@ from urllib.parse import quote, urlsplit
 from skillreview.messages import BadInput, Refused, say
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.objects import Person
-from skillreview.vcs.process import Git, Result, object_id
-from skillreview.vcs.user_repository import TryAgain, identity, moved
+from skillreview.vcs.process import Git, Result
+from skillreview.vcs.user_repository import TryAgain, empty, identity, moved
 
 SECONDS_TO_ANSWER = 30
 
@@ -70,13 +70,7 @@ class Remote:
         lines = (line.partition("\trefs/heads/") for line in self._list("--heads"))
         branches = {name: tip for tip, _, name in lines if name and name.isprintable()}
         if not branches:
-            raise BadInput(
-                say(
-                    "%(path)s is empty: it has no branch with a commit. Commit a skill, "
-                    "then try again.",
-                    path=self.url,
-                )
-            )
+            raise empty(self.url)
         return branches
 
     def default_branch(self) -> str:
@@ -97,19 +91,12 @@ class Remote:
 
     def publish(self, mirror: Mirror, branch: str, tip: str, commit: str) -> None:
         """Moves the branch from exactly `tip`, or makes it where that is empty."""
-        if tip and mirror.merge_base(tip, commit) != tip:
-            raise Refused(say("The new commit does not descend from %(branch)s.", branch=branch))
+        if tip:
+            mirror.check_descends(commit, tip, branch)
         self.replace(mirror, branch, tip, commit)
 
     def replace(self, mirror: Mirror, branch: str, tip: str, commit: str) -> None:
-        ref = f"refs/heads/{branch}"
-        options = (
-            "--porcelain",
-            "--no-follow-tags",
-            "--no-signed",
-            f"--force-with-lease={ref}:{tip}",
-        )
-        pushed = mirror.git.attempt("push", *options, "--", self.url, f"{object_id(commit)}:{ref}")
+        pushed = mirror.push(self.url, branch, tip, commit)
         if not pushed.status:
             return
         if self.branches().get(branch, "") != tip:

@@ -71,13 +71,7 @@ class UserRepository:
             )
         branches = self.git.branches()
         if not branches:
-            raise BadInput(
-                say(
-                    "%(path)s is empty: it has no branch with a commit. Commit a skill, "
-                    "then try again.",
-                    path=str(self.path),
-                )
-            )
+            raise empty(str(self.path))
         return branches
 
     def check_complete(self) -> None:
@@ -162,8 +156,7 @@ class UserRepository:
 
     def publish(self, mirror: Mirror, branch: str, tip: str, commit: str) -> None:
         """Moves the branch from exactly `tip` to `commit` in one ref update, or not at all."""
-        if mirror.merge_base(tip, commit) != tip:
-            raise Refused(say("The new commit does not descend from %(branch)s.", branch=branch))
+        mirror.check_descends(commit, tip, branch)
         if checkout := self._checkout_of(branch):
             if not checkout.is_dir():
                 raise Refused(
@@ -177,16 +170,10 @@ class UserRepository:
                 )
             self._fast_forward(_git_at(checkout), mirror, branch, tip, commit)
             return
-        ref = f"refs/heads/{branch}"
-        options = [
-            "--porcelain",
-            "--no-follow-tags",
-            "--no-signed",
-            f"--force-with-lease={ref}:{tip}",
-        ]
+        options = []
         if not self.is_bare:  # a checkout's hooks can be files that an agent wrote
             options.append(f"--receive-pack=git -c {shlex.quote(NO_HOOKS)} receive-pack")
-        pushed = mirror.git.attempt("push", *options, "--", str(self.path), f"{commit}:{ref}")
+        pushed = mirror.push(str(self.path), branch, tip, commit, *options)
         if pushed.status:
             has_moved = self.branches().get(branch) != tip or self._checkout_of(branch)
             raise moved(branch) if has_moved else _refusal(pushed)
@@ -243,6 +230,15 @@ def _is_rebasing(git: Git, branch: str) -> bool:
     folder = git.attempt("rev-parse", "--absolute-git-dir").text
     names = Path(folder).glob("rebase-*/head-name") if folder else ()
     return any(name.read_text("utf-8").strip() == f"refs/heads/{branch}" for name in names)
+
+
+def empty(path: str) -> BadInput:
+    return BadInput(
+        say(
+            "%(path)s is empty: it has no branch with a commit. Commit a skill, then try again.",
+            path=path,
+        )
+    )
 
 
 def moved(branch: str) -> TryAgain:

@@ -61,9 +61,8 @@ def _spaced(badge: str) -> str:
 def _instructions(text: str, names: re.Pattern[str], rows: set[int]) -> Iterator[tuple[int, str]]:
     """These rows, less trigger words and sections that are marked as for one runtime."""
     lines = text.split("\n")
-    prose = markdown.without_code(lines, markdown.code_blocks(lines))
-    block = frontmatter.find_block(text)
-    body_row = text.count("\n", 0, block.body) if block else 0
+    prose = markdown.prose(lines)
+    body_row = frontmatter.body_row(text)
     exempt_level = 0
     for row, line in enumerate(lines):
         heading = row >= body_row and "#" in line[:4] and markdown.HEADING.match(prose[row])
