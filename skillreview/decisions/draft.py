@@ -41,10 +41,11 @@ class Draft(Revision):
         return self.skill(folder).file_name is not None if is_touched else super().has_skill(folder)
 
     def files(self, folder: str) -> dict[str, Entry]:
+        prefix = layout.join(folder, "")
         changed = {
             layout.relative(path, folder): entry
             for path, entry in self._changed.items()
-            if folder in layout.parents(path) and not layout.is_own(path)
+            if path.startswith(prefix) and not layout.is_own(path)
         }
         return {path: entry for path, entry in (super().files(folder) | changed).items() if entry}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from skillreview import limits
 from skillreview.decisions.draft import Draft
-from skillreview.decisions.proposal import as_saved_in, is_nested
+from skillreview.decisions.proposal import as_saved_in
 from skillreview.formats import layout
 from skillreview.formats.layout import FileClass
 from skillreview.formats.text import decode, normalised
@@ -44,11 +44,9 @@ def checked_path(skill: Snapshot, typed: str) -> str:
     if path in skill.reviewed_files:
         return path
     parts = path.lower().split("/")
-    is_outside = not {"", ".", "..", ".git", layout.OWN_FOLDER}.isdisjoint(parts) or is_nested(
-        skill, path
-    )
     if (
-        is_outside
+        not {"", ".", "..", ".git", layout.OWN_FOLDER}.isdisjoint(parts)
+        or skill.is_nested(path)
         or layout.is_skill_file(path)
         or not path.isprintable()
         or len(path.encode()) > 240

@@ -19,7 +19,7 @@ def replace_files(draft: Draft, skill: Snapshot, files: Mapping[str, Entry]) -> 
     changes |= {
         path: entry
         for path, entry in wanted.reviewed_files.items()
-        if path in skill.own_files or not is_nested(skill, path)
+        if path in skill.own_files or not skill.is_nested(path)
     }
     if skill.file_name and wanted.file_name:
         del changes[wanted.file_name]
@@ -41,8 +41,3 @@ def as_saved_in(draft: Draft, skill: Snapshot, path: str, data: bytes, mode: str
     except Unreadable:
         model = b""
     return draft.blob(in_style_of(data, model) if is_utf8(data) else data, mode)
-
-
-def is_nested(skill: Snapshot, path: str) -> bool:
-    folders = (folder for folder in layout.parents(path) if folder != layout.ROOT)
-    return any(skill.find(f"{folder}/SKILL.md") for folder in folders)

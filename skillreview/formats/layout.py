@@ -86,6 +86,10 @@ def is_skill_file(path: str) -> bool:
     return split(path)[1].lower() == "skill.md" and not is_own(path)
 
 
+def is_meta_file(path: str) -> bool:
+    return split(path)[1].lower() == META
+
+
 def is_results_log(path: str) -> bool:
     return path.lower().endswith("results.tsv")
 
@@ -96,8 +100,9 @@ def is_issue_file(path: str) -> bool:
 
 def find_name(names: Iterable[str], wanted: str) -> str | None:
     """The spelling that a file has among these names. The exact one wins over other letter case."""
-    spellings = sorted(name for name in names if name.lower() == wanted.lower())
-    return wanted if wanted in spellings else next(iter(spellings), None)
+    lowered = wanted.lower()
+    spellings = [name for name in names if name.lower() == lowered]
+    return wanted if wanted in spellings else min(spellings, default=None)
 
 
 def owner(path: str, skill_folders: Container[str]) -> str | None:
@@ -105,6 +110,12 @@ def owner(path: str, skill_folders: Container[str]) -> str | None:
     if is_own(path):
         return None
     return next((folder for folder in parents(path) if folder in skill_folders), None)
+
+
+def is_left_behind(path: str, meta_folders: Container[str]) -> bool:
+    """Whether it is a retired skill's bookkeeping. The meta file that stays marks its folder."""
+    folder = owner(path, meta_folders)
+    return folder is not None and classify(relative(path, folder)) is FileClass.BOOKKEEPING
 
 
 def is_excluded(path: str, patterns: Iterable[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -129,9 +129,9 @@ class HistoryReader:
             lambda: defaultdict(lambda: [None, None])
         )
         for old_path, old, path, new in changes:
-            if old and (folder := self._owner(before, old_path, old)):
+            if old and (folder := self._owner(before, old_path, old, after)):
                 pairs[moves.get(folder, folder)][layout.relative(old_path, folder)][0] = old
-            if new and (folder := self._owner(after, path, new)):
+            if new and (folder := self._owner(after, path, new, before)):
                 pairs[folder][layout.relative(path, folder)][1] = new
         found = []
         for folder, files in pairs.items():
@@ -150,13 +150,21 @@ class HistoryReader:
         paths = (path for change in changes for path in (change.old_path, change.path))
         self._folders.update(layout.split(path)[0] for path in paths if layout.is_skill_file(path))
 
-    def _owner(self, revision: Revision, path: str, entry: Entry) -> str | None:
+    def _owner(self, revision: Revision, path: str, entry: Entry, other: Revision) -> str | None:
         if layout.is_own(path):
             return None
         if entry.is_file and layout.is_skill_file(path):
             return layout.split(path)[0]
         candidates = (folder for folder in layout.parents(path) if folder in self._folders)
-        return next(filter(revision.has_skill, candidates), None)
+        owner = next(filter(revision.has_skill, candidates), None)
+        # The commit that releases a retirement may be the first to have the meta file.
+        with_meta = {
+            folder
+            for folder in takewhile(lambda folder: folder != owner, layout.parents(path))
+            if layout.classify(layout.relative(path, folder)) is FileClass.BOOKKEEPING
+            and any(side.has_file(folder, layout.META) for side in (revision, other))
+        }
+        return None if layout.is_left_behind(path, with_meta) else owner
 
     def _edit(
         self, folder: str, folder_before: str, files: dict[str, Pair], with_lines: bool

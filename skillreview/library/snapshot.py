@@ -1,6 +1,6 @@
 """A repository at one commit, and one skill in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from hashlib import sha256
 
@@ -31,9 +31,13 @@ class Revision:
         return entry
 
     def has_skill(self, folder: str) -> bool:
+        return self.has_file(folder, "SKILL.md")
+
+    def has_file(self, folder: str, wanted: str) -> bool:
+        """In any letter case."""
         entry = self.entry(folder)
         names = self.objects.tree(entry.id) if entry and entry.mode == FOLDER else {}
-        name = layout.find_name(names, "SKILL.md")
+        name = layout.find_name(names, wanted)
         return name is not None and names[name].is_file
 
     def files(self, folder: str) -> dict[str, Entry]:
@@ -96,15 +100,33 @@ class Snapshot:
 
     @cached_property
     def own_files(self) -> dict[str, Entry]:
-        """Without the files of skills nested in this one."""
-        nested = {
+        """Without the files of skills that are, or were, nested in this one."""
+        nested, with_meta = self._subfolders_with(layout.is_skill_file), self._meta_folders
+        return {
+            path: entry
+            for path, entry in self.listing.items()
+            if not (nested and layout.owner(path, nested))
+            and not (with_meta and layout.is_left_behind(path, with_meta))
+        }
+
+    def is_nested(self, path: str) -> bool:
+        """Whether a file written there would be another skill's, on a disk that ignores case."""
+        is_inside = layout.owner(path.lower(), self._lowered_skill_folders) is not None
+        return is_inside or layout.is_left_behind(path, self._meta_folders)
+
+    @cached_property
+    def _lowered_skill_folders(self) -> set[str]:
+        return {folder.lower() for folder in self._subfolders_with(layout.is_skill_file)}
+
+    @cached_property
+    def _meta_folders(self) -> set[str]:
+        return self._subfolders_with(layout.is_meta_file)
+
+    def _subfolders_with(self, is_wanted: Callable[[str], bool]) -> set[str]:
+        return {
             layout.split(path)[0]
             for path, entry in self.listing.items()
-            if "/" in path and entry.is_file and layout.is_skill_file(path)
-        }
-        listed = self.listing.items()
-        return {
-            path: entry for path, entry in listed if not (nested and layout.owner(path, nested))
+            if "/" in path and is_wanted(path) and entry.is_file
         }
 
     @cached_property
