@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -71,8 +72,14 @@ def _lacking(ours: str, theirs: str) -> list[str]:
     def lines(passage: str) -> set[str]:
         return {line.strip() for line in passage.split("\n") if not line.startswith("# ")} - {""}
 
+    def heading(section: str) -> str:
+        return section.partition("\n")[0].strip()
+
     (our_introduction, *known), (introduction, *sections) = _passages(ours), _passages(theirs)
-    found = [each for each in sections if not any(lines(each) <= lines(other) for other in known)]
+    by_heading = defaultdict(list)
+    for section in known:
+        by_heading[heading(section)].append(lines(section))
+    found = [s for s in sections if not any(map(lines(s).issubset, by_heading[heading(s)]))]
     is_new = not lines(introduction) <= lines(our_introduction)
     return ["#" * introduction.startswith("# ") + introduction] * is_new + found
 
