@@ -12,6 +12,8 @@ from skillreview.formats.text import decode
 from skillreview.library.disk import Folder, read_file
 from skillreview.messages import Unreadable
 
+_SKILL_FILE = "[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"
+
 
 class StatedRisks:
     """Where the cases cannot be found or read, there is no risk, and that counts as high."""
@@ -26,7 +28,7 @@ class StatedRisks:
 
     def _read(self, skill: str) -> dict[str, Risk | None]:
         own = self._folder.parent if self._folder.name in ("evals", "eval") else self._folder
-        has_skill_file = any(own.glob("[Ss][Kk][Ii][Ll][Ll].md"))
+        has_skill_file = any(own.glob(_SKILL_FILE))
         is_own = not skill or skill in _names(own)
         folders = [own] if is_own else self._library().get(skill, [] if has_skill_file else [own])
         if len(folders) != 1:
@@ -56,7 +58,9 @@ class StatedRisks:
 
 
 def _names(folder: Path) -> set[str]:
-    with suppress(Unreadable):
-        if fields := frontmatter.read(decode(read_file(folder / "SKILL.md", limits.TEXT_BYTES))):
-            return {folder.name.lower(), fields.text("name").lower()}
-    return {folder.name.lower()}
+    names = {folder.name.lower()}
+    for file in folder.glob(_SKILL_FILE):
+        with suppress(Unreadable):
+            if fields := frontmatter.read(decode(read_file(file, limits.TEXT_BYTES))):
+                names.add(fields.text("name").lower())
+    return names
