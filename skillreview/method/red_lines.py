@@ -109,7 +109,8 @@ def guarded(path: str, text: str) -> Iterator[tuple[int, str]]:
     lines = _lines(text)
     prose = markdown.prose(lines)
     depth, is_title = 0, path == "SKILL.md"
-    for number, line in enumerate(lines, 1):
+    first = frontmatter.body_row(text) if is_title else 0  # a YAML comment is no heading
+    for number, line in enumerate(lines[first:], first + 1):
         if heading := markdown.HEADING.match(prose[number - 1]):
             level = len(heading[1])
             # A skill that is about security does not consist of safeguards.

@@ -63,3 +63,10 @@ def test_intervals_agree_with_published_values():
     assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert Lift(10, 9, 3).interval == pytest.approx((0.1705, 0.8090), abs=1e-4)
     assert [Lift(4, n, m).score for n, m in ((4, 0), (2, 2), (0, 4))] == [10, 5, 1]
+
+
+def test_a_comment_in_the_frontmatter_is_not_the_title():
+    text = TEXT.replace("name: audit", "# Edit with care\nname: audit")
+    assert [line for _, line in red_lines.guarded("SKILL.md", text)] == [
+        line for _, line in red_lines.guarded("SKILL.md", TEXT)
+    ]
