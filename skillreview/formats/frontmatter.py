@@ -35,8 +35,9 @@ class Frontmatter(NamedTuple):
     fault: Fault | None
 
     def text(self, key: str) -> str:
+        """Without NUL, which YAML can escape and PostgreSQL cannot store."""
         field = self.fields.get(key)
-        return (field.text or "").strip() if field else ""
+        return (field.text or "").replace("\0", "").strip() if field else ""
 
 
 def find_block(text: str) -> Block | None:

@@ -106,8 +106,7 @@ class Document:
         title_row = first.row if first and first.level == 1 else None
         covered = 0
         for row in sorted(set().union(*map(self.rows, phrase_lists)) - {title_row}):
-            section = self.headings.get(row) or self._label(row)
-            if section and row >= covered:
+            if row >= covered and (section := self.headings.get(row) or self._label(row)):
                 covered = section.end
                 yield section
 

@@ -234,3 +234,12 @@ def test_any_text_scores_within_bounds_however_it_was_saved(lines):
     assert all(1 <= score <= 10 for dimension, score in found.scores.items() if dimension != 8)
     assert all(1 <= finding.line <= text.count("\n") + 1 for finding in found.findings)
     assert assessed("\ufeff" + text.replace("\n", "\r\n")) == found
+
+
+def test_a_long_run_of_indented_labels_does_not_stall_scoring():
+    assert "no-blacklist" not in rules(BASE + "".join(f" Never {n}:\n" for n in range(40_000)), 9)
+
+
+def test_a_nul_in_the_frontmatter_never_reaches_the_database():
+    found = assessed('---\nname: "da\\0tes"\ndescription: "When\\0 dates differ"\n---\n')
+    assert (found.name, found.description) == ("dates", "When dates differ")
