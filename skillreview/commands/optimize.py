@@ -4,21 +4,18 @@ from argparse import ArgumentParser, Namespace
 
 from skillreview.actions import asking as requests
 from skillreview.actions import runs as actions
-from skillreview.commands import asking, grading, script_options
-from skillreview.commands.output import print_json, print_text
-from skillreview.commands.round_output import as_line
+from skillreview.commands import asking, grading, run_output, script_options
 from skillreview.commands.setup import open_repository
 from skillreview.formats import goal as goals
 from skillreview.formats.text import printable
 from skillreview.jobs.land import land_pending
-from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.method.optimising import BUDGETS, FAULTS, FRONTIER, PRESETS, STOPS
+from skillreview.messages import BadInput, Refused, say
+from skillreview.method.optimising import FRONTIER, PRESETS
 from skillreview.models import Feedback, ModelSettings, Repository, Run, Task
 from skillreview.models.asking import COMMAND
 from skillreview.models.locks import is_free
 from skillreview.reports import estimates, runs
 from skillreview.reports.lookup import find_skill
-from skillreview.reports.round_json import as_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -115,17 +112,16 @@ def run(options: Namespace) -> int:
     assert found is not None
     found.refresh_from_db()
     if found.step == Run.Step.CONFIRM:
-        print("\n".join(_baselines(found)), file=sys.stderr)
+        print("\n".join(run_output.baselines(found)), file=sys.stderr)
         if _agrees(options, "Go on from this baseline?"):
             tasks = asking.carry_out(
                 repository, None, lambda batch: _confirm(found, batch, options.save)
             )
     found.refresh_from_db()
     failed = tasks.filter(status=Task.Status.FAILED).first()
-    actions.pause(
-        found, "interrupted", failed.failure if failed else None
-    )  # unless its work is over
-    return _report(found, options.json)
+    # This does nothing to a run whose work is over.
+    actions.pause(found, "interrupted", failed.failure if failed else None)
+    return run_output.print_run(found, options.json)
 
 
 def _request(repository: Repository, options: Namespace) -> actions.Request:
@@ -168,88 +164,3 @@ def _confirm(found: Run, batch: str, saves: bool) -> int:
     land_pending(found.repository)
     actions.advance(found)
     return found.lanes.count()
-
-
-def _baselines(found: Run) -> list[str]:
-    lines = []
-    for lane in (lane for lane in found.lanes.select_related("skill") if lane.baseline):
-        (points, most), (number, mark) = lane.baseline["total"], lane.baseline["reading"]
-        goal = "".join(
-            f" {name}: {value:g}."
-            for name, value in (("Goal's number", number), ("Criteria", mark))
-            if value is not None
-        )
-        lines.append(
-            f"{lane.skill.path}: {points} of {most} static. Cases measured: "
-            f"{lane.baseline['measured']}; passing: {lane.baseline['passed']}.{goal}"
-        )
-        lines += [f"  Criterion: {text!r}" for text in lane.goal.criteria]
-        lines += [f"  Drafted prompt: {each['prompt']!r}" for each in lane.prompts or ()]
-    return lines
-
-
-def _report(found: Run, as_object: bool) -> int:
-    reason, budget, rounds = (
-        runs.stop_reason(found) or "needs_confirmation",
-        runs.budget(found),
-        list(runs.rounds(found)),
-    )
-    lanes = [
-        (lane, runs.account(lane, list(lane.attempts.all())))
-        for lane in found.lanes.select_related("skill")
-    ]
-    error = ""
-    if found.halt:
-        error = (
-            f"{STOPS[found.halt]} {Message(*found.halt_cause) if found.halt_cause else ''} Go "
-            f"on with --resume {found.pk}."
-        )
-    for lane, account in () if error else lanes:
-        is_fruitless = not any(round.skill_id == lane.skill_id and round.advice for round in rounds)
-        if broken := (lane.final or {}).get("broken"):
-            error = (
-                f"{lane.skill.path}: these cases passed at the baseline, and do not now: "
-                f"{', '.join(broken)}."
-            )
-        elif (
-            lane.stop == "cannot_start"
-            or (lane.stop in FAULTS and is_fruitless)
-            or (lane.stop in BUDGETS and not rounds)
-        ):
-            error = error or f"{lane.skill.path}: {' '.join(map(str, account[:2]))}"
-    warnings = [f"{budget.share:.0%} of the budget is spent."] * budget.is_nearly_spent
-    if as_object:
-        skills = [
-            {
-                "skill": lane.skill.path,
-                "stop_reason": lane.stop or None,
-                "account": list(map(str, account)),
-                "regression": lane.final or None,
-            }
-            for lane, account in lanes
-        ]
-        result = {
-            "run": found.pk,
-            "step": found.step,
-            "stop_reason": reason,
-            "tokens": budget.tokens,
-            "dollars": budget.dollars,
-        }
-        print_json(
-            result
-            | {"rounds": list(map(as_json, rounds)), "skills": skills, "warnings": warnings}
-            | ({"error": error} if error else {})
-        )
-    else:
-        lines = [
-            f"{lane.skill.path}: {' '.join(map(str, account))}"
-            for lane, account in lanes
-            if account
-        ]
-        lines += [f"{as_line(round)}  advice: {round.advice or 'none'}" for round in rounds]
-        lines.append(
-            f"Run {found.pk}: {found.get_step_display().lower()}. Tokens: "
-            f"{budget.tokens:,} of {found.most_tokens:,}."
-        )
-        print_text("\n".join([*lines, *warnings, *([f"Error: {error}"] if error else [])]))
-    return 1 if error else 0

@@ -7,7 +7,7 @@ from django.utils import timezone
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.merging import merge
 from skillreview.decisions.plan import Intent
-from skillreview.jobs import moves
+from skillreview.jobs import board
 from skillreview.jobs.grading.clearance import clear
 from skillreview.jobs.grading.free import run_free
 from skillreview.library.exam import Exam
@@ -53,7 +53,7 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     branch = rounds[0].branch
     draft = Draft(repository.mirror, objects, head or repository.branches[branch], writes=True)
     if branch == repository.indexed_branch and not head:
-        moves.add_commit(draft, landing)
+        board.add_commit(draft, landing)
     if intent.verdict == "keep":
         cleared = {round.key: clear(objects, round, list(rounds)[-1], landing) for round in rounds}
         intent = replace(intent, acknowledged=cleared)

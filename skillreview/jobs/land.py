@@ -5,9 +5,10 @@ import time
 
 from django.db import DatabaseError, InterfaceError
 
-from skillreview.jobs import deciding, moves, writes
+from skillreview.jobs import board, deciding, writes
 from skillreview.jobs.publishing import publish
-from skillreview.jobs.sync import Progress, sync
+from skillreview.jobs.sync import sync
+from skillreview.jobs.sync.run import Progress
 from skillreview.messages import Refused, UserError, say
 from skillreview.models import Landing, Repository
 from skillreview.vcs.remote import Unreachable
@@ -73,7 +74,7 @@ def _refuse(landing: Landing, error: Exception) -> None:
         return
     landing.finish(error)
     if landing.kind == Landing.Kind.ISSUES and not landing.details:
-        moves.take_back(landing.repository, error.message)
+        board.take_back(landing.repository, error.message)
 
 
 def _land(repository: Repository, batch: list[Landing]) -> None:

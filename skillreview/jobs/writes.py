@@ -7,7 +7,7 @@ from django.utils import timezone
 from skillreview.decisions import cases, editing, issue_files, readiness
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.decisions.results import Measured, logged
-from skillreview.jobs import moves, retiring
+from skillreview.jobs import board, retiring
 from skillreview.jobs.submit import propose
 from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
@@ -42,7 +42,7 @@ def _case(draft: Draft, landing: Landing) -> None:
         ids = ",".join(dict.fromkeys([*issue.case_ids, case.id]))
         edits = {issue.file: {issue.key: {"converted_to_eval": True, "eval_id": ids}}}
         landing.details["issue_edits"] = edits
-        moves.add_commit(draft, landing)
+        board.add_commit(draft, landing)
         changes |= issue_files.edited(draft, repository.without_uncommitted(edits))
     landing.save(update_fields=["details"])
     _commit(
@@ -140,7 +140,7 @@ def _retire(draft: Draft, landing: Landing) -> None:
 _WRITES: dict[str, Callable[[Draft, Landing], None]] = {
     Landing.Kind.CASE: _case,
     Landing.Kind.RESULTS: _results,
-    Landing.Kind.ISSUES: moves.add_commit,
+    Landing.Kind.ISSUES: board.add_commit,
     Landing.Kind.SCAFFOLD: _scaffold,
     Landing.Kind.YARDSTICK: _yardstick,
     Landing.Kind.SUBMIT: _submit,

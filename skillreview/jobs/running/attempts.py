@@ -9,7 +9,7 @@ from skillreview.decisions import editing, exact_edits
 from skillreview.decisions.draft import Draft
 from skillreview.jobs import submit
 from skillreview.jobs.asking.gateway import is_fatal
-from skillreview.jobs.running import evidence as round_evidence
+from skillreview.jobs.running import checking
 from skillreview.jobs.running.desk import Desk
 from skillreview.jobs.sync import sync
 from skillreview.library import crossings, evidence
@@ -63,7 +63,7 @@ def next_attempt(desk: Desk) -> None:
         )
         _finish(desk, attempt, Outcome(fault), error.message)
         return
-    _finish(desk, attempt, *round_evidence.gather(desk, attempt))
+    _finish(desk, attempt, *checking.gather(desk, attempt))
 
 
 def _make_branch(desk: Desk) -> None:

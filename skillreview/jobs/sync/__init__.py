@@ -1,7 +1,6 @@
 """Brings the index in line with the repository, reading only what changed."""
 
 import time
-from collections.abc import Callable
 
 from django.conf import settings
 from django.db import transaction
@@ -12,20 +11,20 @@ from skillreview.jobs.sync import (
     commits,
     issues,
     logs,
+    moves,
     proposals,
     records,
     reverts,
     review_branch,
+    rewritten_history,
     skills,
     twins,
 )
 from skillreview.jobs.sync.observation import Observation, observe
-from skillreview.jobs.sync.run import SyncRun
+from skillreview.jobs.sync.run import Progress, SyncRun
 from skillreview.messages import Message, Refused, UserError, say
 from skillreview.models import Landing, Repository, State, TeamRubric
 from skillreview.vcs.remote import Unreachable
-
-Progress = Callable[[Message, int, int], None]
 
 SECONDS_BETWEEN_PROGRESS = 0.25
 
@@ -79,8 +78,8 @@ def _index(repository: Repository, seen: Observation, progress: Progress, was_lo
             commits.store(run, new_commits)
             branches.store(run, branch_rounds)
             records.store(run)
-            commits.follow_moves(run)
-            records.follow_rewritten_history(run)
+            moves.follow(run)
+            rewritten_history.follow(run)
             twins.fold_copies(run)
             twins.carry_panels(run)
             reverts.apply(run)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from skillreview import limits
 from skillreview.formats import issues, layout
 from skillreview.formats.text import as_text, printable
-from skillreview.jobs.sync.commits import Moves
 from skillreview.jobs.sync.log_files import listed
+from skillreview.jobs.sync.moves import Moves
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.jobs.sync.skill_names import SkillNames
 from skillreview.library.disk import read_file

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.db.models import Q
 
-from skillreview.jobs.sync.commits import Moves
+from skillreview.jobs.sync.moves import Moves
 from skillreview.jobs.sync.run import SyncRun, batches
 from skillreview.models import Origin, Revert, Round, Source
 

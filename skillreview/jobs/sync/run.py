@@ -15,6 +15,7 @@ from skillreview.models.round import BATCH
 from skillreview.vcs.objects import Objects
 
 T = TypeVar("T")
+Progress = Callable[[Message, int, int], None]
 
 
 def round_key(*identity: str) -> str:
@@ -34,7 +35,7 @@ class SyncRun:
         objects: Objects,
         seen: Observation,
         all_tips: dict[str, str],
-        progress: Callable[[Message, int, int], None],
+        progress: Progress,
         starts_over: bool,
     ) -> None:
         self.repository, self.objects, self.seen = repository, objects, seen

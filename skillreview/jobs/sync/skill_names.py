@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 
 from skillreview.formats import layout
-from skillreview.jobs.sync.commits import Moves
+from skillreview.jobs.sync.moves import Moves
 from skillreview.jobs.sync.run import SyncRun
 
 
