@@ -1,4 +1,4 @@
-"""What `judge` and `score` share: they do their own tasks, with no server."""
+"""A command that calls a model does its own tasks, with no server."""
 
 import sys
 import time
@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from skillreview.actions.asking import cancel
 from skillreview.commands.output import print_json, print_text, progress_bar
 from skillreview.jobs.asking import finish_batch
-from skillreview.messages import say
+from skillreview.messages import Message, say
 from skillreview.models import Call, ModelSettings, Repository, Task
 from skillreview.models.asking import COMMAND
 from skillreview.models.landing import new_key
@@ -75,3 +75,7 @@ def carry_out(
         finally:
             cancel(repository, tasks)
     return tasks.select_related("skill")
+
+
+def first_failure(tasks: QuerySet[Task]) -> Message | None:
+    return next(filter(None, (task.failure for task in tasks)), None)

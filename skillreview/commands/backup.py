@@ -1,9 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from skillreview.commands.output import print_json, print_text
+from skillreview.commands.output import print_json, print_text, writing
 from skillreview.jobs import backups
-from skillreview.messages import BadInput, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,16 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    try:
+    with writing(options.file):
         rows = backups.write(options.file)
-    except OSError as error:
-        raise BadInput(
-            say(
-                "%(file)s could not be written: %(cause)s.",
-                file=str(options.file),
-                cause=error.strerror or "",
-            )
-        ) from None
     if options.json:
         print_json({"rows": rows})
     else:

@@ -5,16 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
-from skillreview import limits
 from skillreview.commands import gate_output, script_options
 from skillreview.commands.gate_output import Line, Verdict
+from skillreview.commands.input_files import reading_log
 from skillreview.commands.output import print_json, print_text, save
-from skillreview.formats import results_log
 from skillreview.formats.log_cells import Risk, is_dry_run
-from skillreview.formats.text import decode
-from skillreview.library.disk import read_file
 from skillreview.library.risks import StatedRisks
-from skillreview.messages import BadInput, Unreadable, say
+from skillreview.messages import BadInput, say
 from skillreview.method import log_gate
 
 
@@ -63,14 +60,8 @@ def run(options: Namespace) -> int:
 
 
 def _on_log(path: Path, least: Risk, allow_dry_runs: bool) -> Verdict:
-    try:
-        log = results_log.read(decode(read_file(path, limits.LOG_BYTES)))
+    with reading_log(path) as log:
         found = log_gate.judge(log, least, allow_dry_runs, StatedRisks(path).of)
-    except Unreadable as error:
-        place = error.problem(str(path)).place
-        raise BadInput(
-            say("%(file)s cannot be used. %(cause)s", file=place, cause=error.message)
-        ) from None
     blocking = {row.line for row in (*found.failing, *found.dry_runs)}
     lines = [
         Line(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from skillreview.actions.repositories import register
 from skillreview.commands import grading
 from skillreview.commands.gate_output import Line, Verdict
+from skillreview.commands.input_files import unusable
 from skillreview.formats import layout
 from skillreview.library import crossings
 from skillreview.library.exam import Exam
@@ -47,14 +48,9 @@ def against_base(options: Namespace) -> Verdict:
             )
             for edit in edits
         }
-        for problem in (p for each in compared.values() for p in each.candidate.problems):
-            raise BadInput(
-                say(
-                    "%(file)s cannot be used. %(cause)s",
-                    file=problem.place,
-                    cause=problem.message,
-                )
-            )
+        for each in compared.values():
+            if each.candidate.problems:
+                raise unusable(each.candidate.problems[0])
         jobs = [
             grading.Job(
                 Order(

@@ -77,7 +77,7 @@ def carry_out(repository: Repository, jobs: Sequence[Job], *, with_model: bool) 
         estimates.for_cases(settings, (each for due in work for each in due)),
         lambda batch: requests.grade(repository, wanted, command_batch=batch),
     )
-    return next(filter(None, (task.failure for task in tasks)), None)
+    return asking.first_failure(tasks)
 
 
 def as_json(

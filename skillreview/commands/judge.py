@@ -60,7 +60,7 @@ def run(options: Namespace) -> int:
                 command_batch=batch,
             ),
         )
-        error = next(filter(None, (task.failure for task in tasks)), None)
+        error = asking.first_failure(tasks)
         round = find_round(repository, round.key)
     elif not (round.panel and round.advice) or options.judges or options.model or options.estimate:
         raise Refused(

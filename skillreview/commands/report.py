@@ -3,14 +3,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from skillreview import limits
+from skillreview.commands.input_files import reading_log
 from skillreview.commands.output import print_json, print_text, progress_bar, save
 from skillreview.commands.setup import open_repository
-from skillreview.formats import results_log
-from skillreview.formats.text import decode, printable
+from skillreview.formats.text import printable
 from skillreview.jobs import round_scores
-from skillreview.library.disk import read_file
-from skillreview.messages import BadInput, Unreadable, say
+from skillreview.messages import BadInput, say
 from skillreview.reports import trends
 from skillreview.reports.trends import bare_log, choosing, exports, index
 from skillreview.reports.trends.facts import Facts, Scope
@@ -101,11 +99,5 @@ def _facts(options: Namespace, format: str) -> Facts:
 
 
 def _of_log(path: Path, scope: Scope, names: list[str]) -> Facts:
-    try:
-        log = results_log.read(decode(read_file(path, limits.LOG_BYTES)))
+    with reading_log(path) as log:
         return bare_log.facts_of(log, printable(path.name), scope, names)
-    except Unreadable as error:
-        place = error.problem(str(path)).place
-        raise BadInput(
-            say("%(file)s cannot be used. %(cause)s", file=place, cause=error.message)
-        ) from None

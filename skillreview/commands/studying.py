@@ -42,9 +42,7 @@ def carry_out(
     )
     study.refresh_from_db()
     if (result := study.result) is None:
-        raise Refused(
-            next(filter(None, (task.failure for task in tasks)), say("It was interrupted."))
-        )
+        raise Refused(asking.first_failure(tasks) or say("It was interrupted."))
     rounds = [study.repository.rounds.get(key=key) for key in result.get("rounds", ())]
     error = fault(result)
     if options.json:

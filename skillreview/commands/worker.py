@@ -1,3 +1,4 @@
+import sys
 import threading
 from argparse import ArgumentParser, Namespace
 
@@ -40,6 +41,6 @@ def run(options: Namespace) -> int:
         print_json({"queues": queues})
     else:
         print_text(f"Working on: {', '.join(queues)}.")
-    print(end="", flush=True)
+    sys.stdout.flush()
     threading.Event().wait()
     return 0

@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from skillreview.formats.cases import Case
 from skillreview.llm.answers import Choice, DraftedCase, Grades
 from skillreview.llm.calls import Question
-from skillreview.llm.wording import CLOSING, block, prompt, tag_for
+from skillreview.llm.wording import (
+    CLOSING,
+    block,
+    file_block,
+    numbered,
+    prompt,
+    question_about,
+    tag_for,
+)
 
 _PLAIN = "Carry out the user's request."
 _WITH_SKILL = f"{_PLAIN} You have loaded the skill below. Follow it where it applies."
@@ -13,9 +21,9 @@ _WITH_SKILL = f"{_PLAIN} You have loaded the skill below. Follow it where it app
 
 def running(request: str, skill: Mapping[str, str], inputs: Mapping[str, str]) -> Question:
     tag = tag_for(*skill.values())
-    loaded = [block("file", tag, f"{path}\n\n{text}") for path, text in skill.items()]
+    loaded = [file_block(tag, path, text) for path, text in skill.items()]
     tag = tag_for(*inputs.values())
-    attached = [block("attached", tag, f"{path}\n\n{text}") for path, text in inputs.items()]
+    attached = [file_block(tag, path, text, "attached") for path, text in inputs.items()]
     instructions = "\n\n".join([_WITH_SKILL if skill else _PLAIN, *loaded])
     return Question(
         instructions, ["\n\n".join([*attached, request])], None, shares_instructions=True
@@ -23,32 +31,26 @@ def running(request: str, skill: Mapping[str, str], inputs: Mapping[str, str]) -
 
 
 def routing(request: str, skills: Sequence[tuple[str, str]]) -> Question:
-    lines = (
-        f"{n}. {' '.join(f'{name}: {about}'.split())}" for n, (name, about) in enumerate(skills, 1)
-    )
-    listed = "\n".join(lines)
+    listed = numbered(f"{name}: {about}" for name, about in skills)
     instructions = f"{prompt('route').template}\n{block('skills', tag_for(listed), listed)}"
     part = f"{block('request', tag_for(request), request)}\n\n{CLOSING}"
     return Question(instructions, [part], Choice, shares_instructions=True)
 
 
 def drafting(skill: str, issue: str) -> Question:
-    tag = tag_for(skill, issue)
-    part = "\n\n".join([block("skill", tag, skill), block("issue", tag, issue), CLOSING])
-    return Question(prompt("draft-case").template, [part], DraftedCase)
+    return question_about(prompt("draft-case").template, {}, DraftedCase, skill=skill, issue=issue)
 
 
 def grading(case: Case, output: str) -> Question:
-    listed = "\n".join(
-        f"{number}. {'MUST NOT: ' * is_forbidden}{' '.join(text.split())}"
-        for number, (text, is_forbidden) in enumerate(case.expectations, 1)
+    return question_about(
+        prompt("grade").template,
+        {},
+        Grades,
+        request=case.prompt,
+        background=case.context,
+        output=output or "(nothing)",
+        expectations=numbered(
+            f"MUST NOT: {text}" if is_forbidden else text
+            for text, is_forbidden in case.expectations
+        ),
     )
-    texts = {
-        "request": case.prompt,
-        "background": case.context,
-        "output": output or "(nothing)",
-        "expectations": listed,
-    }
-    tag = tag_for(*texts.values())
-    blocks = [block(name, tag, text) for name, text in texts.items() if text]
-    return Question(prompt("grade").template, ["\n\n".join([*blocks, CLOSING])], Grades)

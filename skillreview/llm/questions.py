@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillreview.diff import lines
 from skillreview.llm.answers import Comparison, Greeting, Marks
 from skillreview.llm.calls import Question
-from skillreview.llm.wording import CLOSING, block, prompt, tag_for
+from skillreview.llm.wording import CLOSING, block, file_block, prompt, tag_for
 from skillreview.method.rubric import Rubric
 
 MOST_FILES_LISTED = 300
@@ -47,7 +47,7 @@ def pairing(old: Mapping[str, str], new: Mapping[str, str], all_files: Iterable[
                 found.old.append(removed)
                 found.new.append(added)
             pieces.append(shared or _marker(tag, len(found.old)))
-        blocks.append(block("file", tag, f"{path}\n\n{''.join(pieces)}"))
+        blocks.append(file_block(tag, path, "".join(pieces)))
     return found._replace(shared="\n\n".join(blocks))
 
 
@@ -65,10 +65,7 @@ def _pieces(old: str | None, new: str | None) -> Iterable[tuple[str, str, str]]:
 
 def scoring(text: str, files: Iterable[str]) -> Question:
     tag = tag_for(text)
-    parts = [
-        f"{_file_list(tag, files)}\n\n{block('file', tag, 'SKILL.md' + 2 * chr(10) + text)}",
-        CLOSING,
-    ]
+    parts = [f"{_file_list(tag, files)}\n\n{file_block(tag, 'SKILL.md', text)}", CLOSING]
     return Question(scoring_instructions(), parts, Marks)
 
 

@@ -18,6 +18,7 @@ from skillreview.llm.calls import CallFailed, Question
 from skillreview.messages import Message, Refused, say, verbatim
 from skillreview.method import gate
 from skillreview.method.marks import Mark
+from skillreview.method.optimising import BUDGETS
 from skillreview.method.quotes import line_of
 from skillreview.models import Call, ModelSettings, Opinion, Task, Trial
 from skillreview.models.evals import PASTED
@@ -27,7 +28,7 @@ from skillreview.reports.case_work import Order, needs_grade, runner_of
 from skillreview.reports.ledger import Graded, Ledger
 from skillreview.vcs.objects import Objects
 
-_NEVER_ASKED = ("budget", "no_model", "token_limit", "money_limit")
+_NEVER_ASKED = ("budget", "no_model", *BUDGETS)
 
 
 def run(task: Task) -> None:

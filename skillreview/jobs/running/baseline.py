@@ -28,12 +28,10 @@ def measure(desk: Desk) -> None:
     for problem in exam.problems:
         raise Refused(cannot_read(problem.place, problem.message))
     if lane.held_out is None:
-        of_issues = {
-            id for issue in lane.skill.issues.filter(stage="has-eval") for id in issue.case_ids
-        }
         goal = lane.goal if lane.goal_data or desk.run.target else _stored_goal(skill)
         lane.update(
-            held_out=optimising.split(list(exam.cases), of_issues), goal_data=goal.model_dump()
+            held_out=optimising.split(list(exam.cases), desk.cases_of_issues()),
+            goal_data=goal.model_dump(),
         )
     number = desk.number(skill)  # before anything is paid for
     if lane.goal.is_vague:

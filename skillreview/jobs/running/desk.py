@@ -19,7 +19,7 @@ from skillreview.llm.answers import GoalMarks
 from skillreview.llm.calls import Question
 from skillreview.messages import Message, Refused, say
 from skillreview.method.optimising import Reading, Split
-from skillreview.models import Lane, ModelSettings, Purpose, Round, Task
+from skillreview.models import Lane, ModelSettings, Purpose, Round, Stage, Task
 from skillreview.reports import briefs
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.vcs.objects import Objects
@@ -39,6 +39,11 @@ class Desk:
     @property
     def protected(self) -> list[str]:
         return [program_of(command)] if (command := self.lane.goal.command) else []
+
+    def cases_of_issues(self) -> list[str]:
+        """The most urgent first."""
+        issues = self.lane.skill.issues.filter(stage=Stage.HAS_EVAL).order_by("rank")
+        return [id for issue in issues for id in issue.case_ids]
 
     def at(self, commit: str) -> Snapshot:
         skill = Revision(self.objects, commit).skill(self.lane.skill.path)
@@ -79,8 +84,7 @@ class Desk:
         """The executor's runs of the cases that the proposer may see."""
         exam, hidden = self.exam(skill), {*self.held_out.validation, *self.held_out.test}
         seen = [sitting for sitting in exam.sittings(skill) if sitting.case.id not in hidden]
-        issues = self.lane.skill.issues.filter(stage="has-eval").order_by("rank")
-        wanted = [id for issue in issues for id in issue.case_ids]
+        wanted = self.cases_of_issues()
         seen.sort(
             key=lambda each: wanted.index(each.case.id) if each.case.id in wanted else len(wanted)
         )
