@@ -1,6 +1,7 @@
 """Files in a folder on disk."""
 
 import os
+from io import FileIO
 from pathlib import Path
 
 from skillreview import limits
@@ -26,7 +27,7 @@ class Folder:
 
     def read(self, path: str, limit: int = limits.TEXT_BYTES) -> bytes:
         """A link reads as empty: its target is never opened."""
-        return b"" if path in self.links else read_file(self.root / path, limit)
+        return b"" if path in self.links else read_file(f"{self.root}/{path}", limit)
 
     def _list(self, folder: str) -> list[str]:
         with os.scandir(f"{self.root}/{folder}") as listing:
@@ -51,10 +52,11 @@ class Folder:
         return target.as_posix()
 
 
-def read_file(path: Path, limit: int) -> bytes:
+def read_file(path: Path | str, limit: int) -> bytes:
     try:
-        limits.check_size(path.stat().st_size, limit)
-        return path.read_bytes()
+        with FileIO(path) as file:
+            limits.check_size(os.fstat(file.fileno()).st_size, limit)
+            return file.readall()
     except OSError as error:
         raise cannot_open(error) from None
 

@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from skillreview.home import data_folder
 from skillreview.library import survey, team_rubric
 from skillreview.library.disk import Folder
 from skillreview.messages import Message, Problem, say
+from skillreview.method.rubric import Rubric
 from skillreview.method.static import Assessment, SkillText, assess
 
 SKILLS_WORTH_MORE_PROCESSES = 200
@@ -32,23 +35,27 @@ def scan(
     root_name = None if (folder.root / ".git").exists() else folder.root.name
     problems = [*folder.problems, *survey.link_problems(folder.links)]
     paths = [*folder.files, *(link for link in folder.links if not layout.is_skill_file(link))]
-    cache, rubric = _Cache(folder.root), team_rubric.current().version
-    keys: dict[str, str] = {}
-    unscored: dict[str, SkillText] = {}
-    for skill in survey.find_skills(paths).values():
-        if layout.is_excluded(skill.folder, excludes):
-            continue
-        text, found = survey.read_skill(skill, folder.read, root_name)
-        problems += found
-        if text is not None:
-            key = keys[skill.folder] = _key(text, rubric)
-            if key not in cache.reports:
-                unscored[key] = text
-    reports = zip(unscored, _reports(list(unscored.values())), strict=True)
-    for done, (key, report) in enumerate(reports):
-        cache.reports[key] = report
-        progress(say("Scoring skills"), done, len(unscored))
-    if unscored:
+    cache, rubric = _Cache(folder.root), team_rubric.current()
+    keys: dict[str, str] = {}  # by folder
+    missing: dict[str, None] = {}
+
+    def unscored() -> Iterator[SkillText]:
+        for skill in survey.find_skills(paths).values():
+            if layout.is_excluded(skill.folder, excludes):
+                continue
+            text, found = survey.read_skill(skill, folder.read, root_name)
+            problems.extend(found)
+            if text is not None:
+                key = keys[skill.folder] = _key(text, rubric.version)
+                if key not in cache.reports and key not in missing:
+                    missing[key] = None
+                    yield text
+
+    with _scoring(unscored(), rubric) as reports:
+        for done, (key, report) in enumerate(zip(missing, reports, strict=True)):
+            cache.reports[key] = report
+            progress(say("Scoring skills"), done, len(missing))
+    if missing:
         cache.save(set(keys.values()))
     skills = [{"path": path, **cache.reports[key]} for path, key in keys.items()]
     for entry in skills:
@@ -64,23 +71,31 @@ def _key(skill: SkillText, rubric: str) -> str:
     return sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()
 
 
-def _reports(skills: list[SkillText]) -> Iterator[Report]:
-    if len(skills) < SKILLS_WORTH_MORE_PROCESSES:
-        yield from map(_report, skills)
+@contextmanager
+def _scoring(skills: Iterator[SkillText], rubric: Rubric) -> Iterator[Iterator[Report]]:
+    """On entry every skill has been read. Other processes start on the first ones meanwhile."""
+    score = partial(_static_report, rubric=rubric)
+    first = list(islice(skills, SKILLS_WORTH_MORE_PROCESSES))
+    if len(first) < SKILLS_WORTH_MORE_PROCESSES:
+        yield map(score, first)
         return
 
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        yield from pool.map(_report, skills, chunksize=25)
+    pool = ProcessPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        yield pool.map(score, chain(first, skills), chunksize=50)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _report(skill: SkillText) -> Report:
-    return report(assess(skill, team_rubric.current()), "static")
+def _static_report(skill: SkillText, rubric: Rubric) -> Report:
+    return report(assess(skill, rubric), "static", rubric)
 
 
-def report(assessment: Assessment, source: str) -> Report:
-    total = team_rubric.current().total(assessment.scores)
+def report(assessment: Assessment, source: str, rubric: Rubric | None = None) -> Report:
+    rubric = rubric or team_rubric.current()
+    total = rubric.total(assessment.scores)
     return {
         "name": assessment.name,
         "source": source,
@@ -88,10 +103,7 @@ def report(assessment: Assessment, source: str) -> Report:
         "total": total.points,
         "measured": total.measured,
         "runtime_neutral": not assessment.runtime_ties,
-        "gaps": [
-            {"dimension": g.dimension, "gap": g.gap}
-            for g in team_rubric.current().gaps(assessment.scores)
-        ],
+        "gaps": [{"dimension": g.dimension, "gap": g.gap} for g in rubric.gaps(assessment.scores)],
         "findings": [
             finding._asdict() | {"message": str(finding.message), "fix": str(finding.fix)}
             for finding in assessment.findings

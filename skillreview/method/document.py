@@ -3,15 +3,15 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate, starmap
 from typing import NamedTuple
-
-from ahocorasick_rs import AhoCorasick
 
 from skillreview.formats import frontmatter, markdown
 from skillreview.formats.text import normalised
+from skillreview.method import phrases
+from skillreview.method.phrases import Span
 from skillreview.method.rubric import Rubric
 
 MOST_HITS_A_LINE = 20
@@ -19,7 +19,6 @@ MOST_HITS_A_LINE = 20
 _LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]\s|\d{1,3}(?:[.)]\s|[、．）])|[❌🚫])")
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|『[^『』]*』|(?<!\w)\'[^\']*\'(?!\w)')
 _LABEL = re.compile(r"\s*(?:\*\*[^*]{1,60}\*\*[:：]?|[^|.。]{1,60}[:：])\s*$")
-_WORD_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_")
 
 
 class Hit(NamedTuple):
@@ -36,34 +35,81 @@ class Section(NamedTuple):
     level: int  # 0 for a label
 
 
+class Lines:
+    """A text that is searched whole, which is much faster than line by line."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.text = "\n".join(["", *lines, ""])  # so that a pattern can look for a line's start
+        self._breaks = list(accumulate([len(line) + 1 for line in lines], initial=0))
+
+    def row_at(self, offset: int) -> int:
+        """A line's row includes the break before it."""
+        return bisect_right(self._breaks, offset) - 1
+
+    def rows_at(self, spans: list[Span]) -> frozenset[int]:
+        breaks = self._breaks
+        return frozenset([bisect_right(breaks, start) - 1 for start, _ in spans])
+
+    def hit(self, start: int, end: int) -> Hit:
+        row = self.row_at(start)
+        margin = self._breaks[row] + 1
+        return Hit(row, start - margin, end - margin)
+
+    def rows_matching(self, pattern: re.Pattern[str]) -> list[int]:
+        return [self.row_at(match.start()) for match in pattern.finditer(self.text)]
+
+    def rows_with(self, clues: Iterable[str]) -> list[int]:
+        rows = set()
+        for clue in clues:
+            offset = self.text.find(clue)
+            while offset >= 0:
+                rows.add(row := self.row_at(offset))
+                offset = self.text.find(clue, self._breaks[row + 1] + 1)
+        return sorted(rows)
+
+
 class Document:
     def __init__(self, text: str, rubric: Rubric) -> None:
-        text = normalised(text)
         self.rubric = rubric
-        self.frontmatter = frontmatter.read(text)
-        self.first_row = frontmatter.body_row(text)
-        self.body = frontmatter.body(text)
-        self.lines = [""] * self.first_row + self.body.split("\n")
+        self.source = normalised(text)
+        self.first_row = first = frontmatter.body_row(self.source)
+        self.body = frontmatter.body(self.source)
+        self.source_lines, lowered = self.source.split("\n"), self.source.lower().split("\n")
+        self.lines = [""] * first + self.source_lines[first:]
         self.code_blocks = markdown.code_blocks(self.lines)
         self.cased_prose = markdown.without_code(self.lines, self.code_blocks)
-        self.text = "\n".join(self.cased_prose).lower()
-        self.prose = self.text.split("\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self.prose)]
-        self._hits = self._find_phrases()
+        self.prose = markdown.without_code([""] * first + lowered[first:], self.code_blocks)
+        # Both are in lower case. The first has the frontmatter and the code too.
+        self.whole, self.whole_prose = Lines(lowered), Lines(self.prose)
+        self._hits: dict[str, list[Hit]] = {}
+        self._rows: dict[str, frozenset[int]] = {}
+        self._quotes: dict[int, list[int]] = {}
 
     @cached_property
     def size(self) -> int:
         """In UTF-8 bytes, by which English and Chinese say about as much as each other."""
         return len(self.body.strip().encode(errors="replace"))
 
+    @cached_property
+    def _spans(self) -> defaultdict[str, list[Span]]:
+        return phrases.find(self.whole_prose.text, self.rubric)
+
+    def has(self, phrase_list: str) -> bool:
+        return bool(self._spans[phrase_list])
+
     def hits(self, phrase_list: str) -> list[Hit]:
+        if phrase_list not in self._hits:
+            found = self._hits[phrase_list] = []
+            for hit in starmap(self.whole_prose.hit, self._spans[phrase_list]):
+                # Checks look over a hit's whole line, which for an endless one would be quadratic.
+                if len(found) < MOST_HITS_A_LINE or found[-MOST_HITS_A_LINE].row != hit.row:
+                    found.append(hit)
         return self._hits[phrase_list]
 
-    def rows(self, phrase_list: str) -> set[int]:
-        return {hit.row for hit in self._hits[phrase_list]}
-
-    def row_at(self, offset: int) -> int:
-        return bisect_right(self._starts, offset) - 1
+    def rows(self, phrase_list: str) -> frozenset[int]:
+        if phrase_list not in self._rows:
+            self._rows[phrase_list] = self.whole_prose.rows_at(self._spans[phrase_list])
+        return self._rows[phrase_list]
 
     def quote(self, hit: Hit) -> str:
         return self.prose[hit.row][hit.start : hit.end]
@@ -74,10 +120,6 @@ class Document:
             found = _QUOTED.finditer(self.prose[hit.row])
             quotes = self._quotes[hit.row] = [edge for quote in found for edge in quote.span()]
         return bisect_right(quotes, hit.start) % 2 == 1
-
-    @cached_property
-    def _quotes(self) -> dict[int, list[int]]:
-        return {}
 
     def is_item(self, row: int) -> bool:
         """A list item, or a table row below the header."""
@@ -92,7 +134,7 @@ class Document:
         found = [
             (row, len(match[1]))
             for row, line in enumerate(self.prose)
-            if "#" in line[:4] and (match := markdown.HEADING.match(line))
+            if "#" in line and (match := markdown.HEADING.match(line))
         ]
         sections, ends = {}, [len(self.prose)] * 7
         for row, level in reversed(found):
@@ -119,30 +161,3 @@ class Document:
         ):
             end += 1
         return Section(row, end, 0)
-
-    def _find_phrases(self) -> dict[str, list[Hit]]:
-        matcher, phrases = _matcher(self.rubric)
-        text, starts = self.text + "\n", self._starts
-        hits: dict[str, list[Hit]] = defaultdict(list)
-        for index, start, end in matcher.find_matches_as_indexes(text, overlapping=True):
-            name, bounded_left, bounded_right = phrases[index]
-            if (bounded_left and text[start - 1] in _WORD_CHARACTERS) or (
-                bounded_right and text[end] in _WORD_CHARACTERS
-            ):
-                continue
-            row = bisect_right(starts, start) - 1
-            found = hits[name]
-            # Checks look over a hit's whole line, which for one endless line would be quadratic.
-            if len(found) < MOST_HITS_A_LINE or found[-MOST_HITS_A_LINE].row != row:
-                found.append(Hit(row, start - starts[row], end - starts[row]))
-        return hits
-
-
-@lru_cache(maxsize=4)
-def _matcher(rubric: Rubric) -> tuple[AhoCorasick, list[tuple[str, bool, bool]]]:
-    """One automaton finds every phrase of every list in a single pass."""
-    listed = [(name, phrase) for name, phrases in rubric.phrases.items() for phrase in phrases]
-    return AhoCorasick([phrase.removesuffix("*") for _, phrase in listed]), [
-        (name, phrase[0] in _WORD_CHARACTERS, phrase[-1] in _WORD_CHARACTERS)
-        for name, phrase in listed
-    ]

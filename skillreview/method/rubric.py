@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,11 +36,11 @@ class Total(NamedTuple):
     measured: int  # the points that the scored dimensions can give
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Rubric:
-    version: str
-    weights: Mapping[int, int]
-    phrases: Mapping[str, list[str]]
+    version: str  # differs whenever the rest does
+    weights: Mapping[int, int] = field(compare=False)
+    phrases: Mapping[str, list[str]] = field(compare=False)
 
     def __post_init__(self) -> None:
         if self.weights.keys() != NAMES.keys() or min(self.weights.values()) < 0:
@@ -59,11 +59,11 @@ class Rubric:
             for dimension, score in scores.items()
             if score is not None
         ]
+        remaining.sort(key=lambda gap: (gap.score, -gap.gap, gap.dimension))
         ranked = []
         while remaining:
-            largest = max(gap.gap for gap in remaining)
-            near = [gap for gap in remaining if round(largest - gap.gap, 6) <= NEAR_GAP]
-            ranked.append(min(near, key=lambda gap: (gap.score, -gap.gap, gap.dimension)))
+            least = max([gap.gap for gap in remaining]) - NEAR_GAP - 1e-9
+            ranked.append(next(gap for gap in remaining if gap.gap >= least))
             remaining.remove(ranked[-1])
         return ranked
 

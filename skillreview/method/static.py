@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from skillreview.formats.frontmatter import read as read_frontmatter
 from skillreview.messages import Message
 from skillreview.method.checks import (
     Deduction,
@@ -54,10 +55,11 @@ class Assessment(NamedTuple):
 
 def assess(skill: SkillText, rubric: Rubric = DEFAULT) -> Assessment:
     document = Document(skill.text, rubric)
+    fields = read_frontmatter(document.source)
     steps = workflow.steps(document)
     steps_row = steps[0].row if steps else document.first_row
     deductions = {
-        1: frontmatter.check(document.frontmatter, skill.folder_name),
+        1: frontmatter.check(fields, skill.folder_name),
         2: workflow.check(document, steps),
         3: failures.check(document, steps_row),
         4: checkpoints.check(document, steps, steps_row),
@@ -69,20 +71,21 @@ def assess(skill: SkillText, rubric: Rubric = DEFAULT) -> Assessment:
     scores: dict[int, int | None] = dict.fromkeys(NAMES)
     findings = []
     for dimension, found in deductions.items():
-        located = _findings(found, dimension, skill.file_name, skill.text)
+        located = _findings(found, dimension, skill.file_name, document)
         scores[dimension] = max(1, 10 - sum(finding.points for finding in located))
         findings += located
-    fields = document.frontmatter
     name = (fields.text("name") if fields else "") or skill.folder_name or ""
-    for file, text in ((skill.file_name, skill.text), (skill.readme_name, skill.readme)):
-        findings += _findings(runtime.check(text, name, rubric), None, file, text)
+    findings += _findings(runtime.check(document, name), None, skill.file_name, document)
+    if skill.readme:
+        readme = Document(skill.readme, rubric)
+        findings += _findings(runtime.check(readme, name), None, skill.readme_name, readme)
     return Assessment(name, fields.text("description") if fields else "", scores, findings)
 
 
 def _findings(
-    deductions: Iterable[Deduction], dimension: int | None, file: str, text: str
+    deductions: Iterable[Deduction], dimension: int | None, file: str, document: Document
 ) -> list[Finding]:
-    last_row = text.count("\n", 0, -1)
+    last_row = len(document.source_lines) - 1 - document.source.endswith("\n")
     return [
         Finding(rule, dimension, file, min(row, last_row) + 1, points, message, fix)
         for rule, row, points, message, fix in deductions

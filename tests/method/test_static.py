@@ -200,6 +200,11 @@ def test_runtime_neutrality(text, is_tied):
     assert [f.file for f in assessed(BASE, readme=text).runtime_ties] == ["README.md"] * is_tied
 
 
+def test_a_bom_does_not_hide_a_readmes_first_heading():
+    readme = "\ufeff## Claude Code only\n\nCopy it to ~/.claude/skills/x."
+    assert not assessed(BASE, readme=readme).runtime_ties
+
+
 def test_a_skill_named_for_one_runtime_is_exempt():
     assert not assessed(skill_text("claude-code-hooks") + "A Claude Code skill.").runtime_ties
 

@@ -15,7 +15,7 @@ REPEATED_CHARACTERS = 100
 MOST_LISTED = 9
 
 _UNFINISHED = re.compile(
-    r"\n[-*> \[(]*(?:todo|tbd|fixme|待补充|待完善|lorem ipsum)(?:[:：\])]|[ .。]*(?=\n))"
+    r"\n[-*> \[(]*+(?:todo|tbd|fixme|待补充|待完善|lorem ipsum)(?:[:：\])]|[ .。]*(?=\n))"
 )
 
 
@@ -26,7 +26,7 @@ def check(document: Document) -> Iterator[Deduction]:
 
 
 def _check_shape(document: Document) -> Iterator[Deduction]:
-    lines = document.body.count("\n")
+    lines = len(document.lines) - document.first_row - 1
     if document.size < THIN_BYTES:
         yield Deduction(
             "thin-body",
@@ -66,10 +66,10 @@ def _check_completeness(document: Document) -> Iterator[Deduction]:
             say("This code block is never closed."),
             say("Close it. To nest blocks, give the outer one a longer fence."),
         )
-    for match in list(_UNFINISHED.finditer(f"\n{document.text}\n"))[:3]:
+    for row in document.whole_prose.rows_matching(_UNFINISHED)[:3]:
         yield Deduction(
             "unfinished",
-            document.row_at(match.start()),
+            row,
             1,
             say("A placeholder stands in for instructions."),
             say("Write the missing part, or remove the line."),
@@ -79,7 +79,7 @@ def _check_completeness(document: Document) -> Iterator[Deduction]:
         for section in document.headings.values()
         if section.level > 1
         and not document.prose[section.row].endswith((".", "。"))
-        and not any(document.lines[row].strip() for row in range(section.row + 1, section.end))
+        and not any(map(str.strip, document.lines[section.row + 1 : section.end]))
     ]
     for row in empty[:3]:
         yield Deduction(
@@ -106,8 +106,8 @@ def _check_filler(document: Document) -> Iterator[Deduction]:
         (row, first_rows[line])
         for row, line in enumerate(document.prose)
         if len(line) >= REPEATED_CHARACTERS
-        and not line.lstrip().startswith(("|", "["))
         and first_rows.setdefault(line, row) != row
+        and not line.lstrip().startswith(("|", "["))
     ]
     for row, first_row in repeats[:3]:
         yield Deduction(

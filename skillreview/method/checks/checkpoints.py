@@ -12,6 +12,7 @@ LONG_WORKFLOW_STEPS = 6
 LINES_OF_A_CHECKPOINT = 4
 
 _MARKER = re.compile(r"🔴|🛑|⛔|⏸|STOP(?![A-Za-z])|CHECKPOINT|Checkpoint|检查点")
+_MARKER_CLUES = (*"🔴🛑⛔⏸", "stop", "checkpoint", "检查点")  # each marker has one, once lowered
 _DECLARED = re.compile(r"[🔴🛑⛔]\W{0,4}(?:CHECKPOINT|STOP|检查点)")
 # A red dot alone also marks severity. It is a checkpoint only where someone is asked or waited for.
 _INVOLVES_A_PERSON = re.compile(
@@ -26,8 +27,9 @@ _NEGATED = re.compile(
 
 def marked_rows(document: Document) -> list[int]:
     rows, seen = [], set()
-    for row, line in enumerate(document.cased_prose):
-        if not line or not _MARKER.search(line):
+    for row in document.whole_prose.rows_with(_MARKER_CLUES):
+        line = document.cased_prose[row]
+        if not _MARKER.search(line):
             continue
         stands_alone = (
             row in document.headings or not document.is_item(row) or line.endswith((":", "："))

@@ -22,13 +22,27 @@ SHORTEST_BRANCH_BYTES = 20
 ENOUGH_BRANCHES = 5  # fixed, or cutting a step would raise the score
 
 
-def branches(document: Document) -> set[str]:
-    """Distinct lines that pair a failure with a response: repeating one earns nothing."""
+def _count_branches(document: Document) -> int:
+    """Distinct lines, up to as many as are enough: repeating one earns nothing."""
+    lines = set()
+    for row in _branch_rows(document):
+        line = document.prose[row].strip()
+        is_long_enough = len(line.encode(errors="replace")) >= SHORTEST_BRANCH_BYTES
+        if is_long_enough and not _EMPTY_RESPONSE.search(line):
+            lines.add(line)
+        if len(lines) == ENOUGH_BRANCHES:
+            break
+    return len(lines)
+
+
+def _branch_rows(document: Document) -> Iterator[int]:
+    """Those that pair a failure with a response."""
     failures = document.rows("failure")
-    rows = {row for row in failures if _CONDITION.search(document.prose[row])}
+    yield from (row for row in failures if _CONDITION.search(document.prose[row]))
     for section in document.sections_titled("failure_heading"):
-        below = range(section.row + 1, section.end)
-        rows |= {r for r in below if document.is_item(r) or r in failures or r in document.headings}
+        for row in range(section.row + 1, section.end):
+            if row in failures or row in document.headings or document.is_item(row):
+                yield row
     # So is each row of a table whose first column is headed "Error".
     for hit in document.hits("failure_heading"):
         line = document.prose[hit.row]
@@ -37,18 +51,11 @@ def branches(document: Document) -> set[str]:
             and line.count("|", 0, hit.start) == 1
             and not document.is_item(hit.row)
         ):
-            rows.update(takewhile(document.is_item, range(hit.row + 2, len(document.prose))))
-    lines = {document.prose[row].strip() for row in rows}
-    return {
-        line
-        for line in lines
-        if len(line.encode(errors="replace")) >= SHORTEST_BRANCH_BYTES
-        and not _EMPTY_RESPONSE.search(line)
-    }
+            yield from takewhile(document.is_item, range(hit.row + 2, len(document.prose)))
 
 
 def check(document: Document, steps_row: int) -> Iterator[Deduction]:
-    count = len(branches(document))
+    count = _count_branches(document)
     fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
     if count == 0:
         message = say("Nothing says what to do when something fails.")

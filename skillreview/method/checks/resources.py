@@ -13,10 +13,12 @@ from skillreview.method.document import Document
 MOST_LISTED = 20
 
 _LINK = re.compile(r"\]\(<?([^()\s<>#?]++)[^()\n]*+\)")
+_FOLDERS = ("references/", "reference/", "scripts/", "assets/", "templates/")
 _BUNDLED = re.compile(
-    r"(?:references?|scripts|assets|templates)/[\w./-]{0,200}\w\.[A-Za-z][A-Za-z0-9]{0,9}(?![A-Za-z0-9_*{<-]|\.\w)"
+    f"(?:{'|'.join(_FOLDERS)})"
+    r"[\w./-]{0,200}\w\.[A-Za-z][A-Za-z0-9]{0,9}(?![A-Za-z0-9_*{<-]|\.\w)"
 )
-_PART_OF_LONGER_PATH = re.compile(r"[A-Za-z0-9_/\\~$>}@-]|\w\.")
+_PART_OF_LONGER_PATH = re.compile(r"[A-Za-z0-9_/\\~$>}@-]")
 _PLACEHOLDER = re.compile(r"[:{}$*~…%\[]|^/|\.\.\.|xxx|path/to|\byour[-_]")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
@@ -25,10 +27,8 @@ def check(document: Document, files: Collection[str]) -> Iterator[Deduction]:
     known = {*files, *(folder for path in files for folder in layout.parents(path))}
     examples = document.rows("example")
     missing: dict[str, int] = {}
-    for row, line in enumerate(document.lines):
-        if "/" not in line and "](" not in line:
-            continue
-        prose = document.cased_prose[row]
+    for row in document.whole.rows_with(("](", *_FOLDERS)):
+        line, prose = document.lines[row], document.cased_prose[row]
         paths = list(_linked(prose))
         if row not in examples:
             # Code often works on the user's project, whose scripts/ folder is not the skill's.

@@ -1,12 +1,12 @@
 """Runtime neutrality: a gate beside the rubric, for wording that ties a skill to one agent."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
-from skillreview.formats import frontmatter, markdown
 from skillreview.messages import say
 from skillreview.method.checks import Deduction
-from skillreview.method.rubric import Rubric
+from skillreview.method.document import Document
 
 MOST_LISTED = 10
 
@@ -22,8 +22,8 @@ _MARKED_SPECIFIC = re.compile(r"runtime|specific|compatib|platform|专属|专用
 _ALSO_A_PLAIN_WORD = {"cursor", "codex", "copilot", "windsurf", "cline"}
 
 
-def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
-    runtimes, lowered = rubric.phrases["runtime"], text.lower()
+def check(document: Document, skill_name: str) -> Iterator[Deduction]:
+    runtimes, lowered = document.rubric.phrases["runtime"], document.whole.text
     spaced = _spaced(lowered) if "shields.io" in lowered else lowered
     present = [runtime for runtime in runtimes if runtime in spaced]
     if not present and "/skills/" not in lowered and "/plugin install" not in lowered:
@@ -34,46 +34,42 @@ def check(text: str, skill_name: str, rubric: Rubric) -> Iterator[Deduction]:
     names = re.compile(
         "|".join(rf"(?<![a-z]){re.escape(r)}(?![a-z])" for r in present) or "$^", re.I
     )
-    clues = [*present, "/skills/", "/plugin install", "shields.io"]
-    rows = {
-        row for row, line in enumerate(lowered.split("\n")) if any(map(line.__contains__, clues))
-    }
-    lines = list(_instructions(text, names, rows))
+    rows = document.whole.rows_with([*present, "/skills/", "/plugin install", "shields.io"])
+    lines = list(_instructions(document, names, rows))
     badges = {
         _family(m[0])
         for _, line in lines
         if "shields.io" in line
         for m in names.finditer(_spaced(line))
     }
-    folders = set(_SKILLS_FOLDER.findall(lowered))
+    folders = set(_SKILLS_FOLDER.findall(lowered)) if "/skills/" in lowered else ()
     found = (_tie(row, line, names, len(badges), len(folders)) for row, line in lines)
     yield from [deduction for deduction in found if deduction][:MOST_LISTED]
 
 
 def _family(runtime: str) -> str:
-    return re.split(r"[ -]", runtime.lower())[0]
+    return runtime.lower().replace("-", " ").partition(" ")[0]
 
 
 def _spaced(badge: str) -> str:
     return badge.replace("%20", " ").replace("_", " ")
 
 
-def _instructions(text: str, names: re.Pattern[str], rows: set[int]) -> Iterator[tuple[int, str]]:
+def _instructions(
+    document: Document, names: re.Pattern[str], rows: list[int]
+) -> Iterator[tuple[int, str]]:
     """These rows, less trigger words and sections that are marked as for one runtime."""
-    lines = text.split("\n")
-    prose = markdown.prose(lines)
-    body_row = frontmatter.body_row(text)
-    exempt_level = 0
-    for row, line in enumerate(lines):
-        heading = row >= body_row and "#" in line[:4] and markdown.HEADING.match(prose[row])
-        if heading and (not exempt_level or len(heading[1]) <= exempt_level):
-            title = heading[2].lower()
-            is_marked = _MARKED_SPECIFIC.search(title) or _TRIGGER_WORDS.search(title)
-            is_exempt = len(heading[1]) > 1 and (is_marked or names.search(title))
-            exempt_level = len(heading[1]) if is_exempt else 0
-        if exempt_level or row not in rows or line.startswith("compatibility:"):
+    exempt: set[int] = set()
+    for row, end, level in document.headings.values():
+        if level > 1 and row not in exempt and bisect_left(rows, row) < bisect_left(rows, end):
+            title = document.prose[row]
+            if any(each.search(title) for each in (_MARKED_SPECIFIC, _TRIGGER_WORDS, names)):
+                exempt.update(range(row, end))
+    for row in rows:
+        line = document.source_lines[row]
+        if row in exempt or line.startswith("compatibility:"):
             continue
-        if row < body_row:
+        if row < document.first_row:
             line = re.sub(r"""["“「][^"”」]{1,60}["”」]""", "", line)
         trigger = _TRIGGER_WORDS.search(line.lower())
         yield row, line[: trigger.start()] if trigger else line

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from skillreview.messages import say
 from skillreview.method.checks import Deduction
@@ -37,7 +38,9 @@ _HEDGE_ONLY_BEFORE = {
 
 def hedges(document: Document) -> list[Hit]:
     """Hedges in the skill's own instructions, leaving out quotes and counter-examples."""
-    counter_examples = document.rows("prohibition")
+    if not document.has("hedge"):
+        return []
+    counter_examples = set(document.rows("prohibition"))
     for section in document.sections_titled("blacklist_heading"):
         counter_examples.update(range(section.row, section.end))
     found: list[Hit] = []
@@ -73,7 +76,7 @@ def check(document: Document, steps: list[Step]) -> Iterator[Deduction]:
                 say("Say what to do, or give the condition that decides it."),
             )
     row = document.first_row
-    if not document.code_blocks and not document.hits("example"):
+    if not document.code_blocks and not document.has("example"):
         yield Deduction(
             "no-example",
             row,
@@ -81,7 +84,7 @@ def check(document: Document, steps: list[Step]) -> Iterator[Deduction]:
             say("There is no example."),
             say("Show one real input with the result that it should give."),
         )
-    if not document.code_blocks and not document.hits("format"):
+    if not document.code_blocks and not document.has("format"):
         yield Deduction(
             "no-format",
             row,
@@ -89,8 +92,7 @@ def check(document: Document, steps: list[Step]) -> Iterator[Deduction]:
             say("No format is given for the result."),
             say("Name its fields or sections, or add a template."),
         )
-    details = len(_DETAIL.findall(document.text)) + sum(map(len, document.code_blocks))
-    if details < max(FEWEST_DETAILS, document.size // BYTES_PER_DETAIL):
+    if not _has_enough_details(document):
         yield Deduction(
             "few-parameters",
             row,
@@ -111,6 +113,12 @@ def check(document: Document, steps: list[Step]) -> Iterator[Deduction]:
             ),
             say("Add the detail that would make two agents do the step the same way."),
         )
+
+
+def _has_enough_details(document: Document) -> bool:
+    enough = max(FEWEST_DETAILS, document.size // BYTES_PER_DETAIL)
+    details = chain(*document.code_blocks, _DETAIL.finditer(document.whole_prose.text))
+    return len(list(islice(details, enough))) == enough
 
 
 def _is_concrete(document: Document, step: Step) -> bool:

@@ -10,7 +10,7 @@ from skillreview.method.checks import Deduction
 from skillreview.method.document import Document
 
 _NAMED_STEP = re.compile(
-    r"\n(?:#{1,6} |[-*] )?(?:\*\*)?[^\w\n|]{0,4}(?:\d[\d.]* )?"
+    r"\n(?:#{1,6} |[-*] )?(?:\*\*)?[^\w\n|]{0,4}+(?:\d[\d.]* )?"
     r"(?:(?:step|phase|stage|pass|步骤|阶段)[ -]?[\d一二三四五六七八九十]"
     r"|第[\d一二三四五六七八九十零]+ ?(?:步|阶段))"
 )
@@ -27,25 +27,24 @@ class Step(NamedTuple):
 
 def steps(document: Document) -> list[Step]:
     """The most deliberate kind of numbering that the skill uses."""
-    named, headings, items = (
-        [document.row_at(match.start()) for match in pattern.finditer("\n" + document.text)]
-        for pattern in (_NAMED_STEP, _NUMBERED_HEADING, _NUMBERED_ITEM)
-    )
+    for rows, is_certain in _numberings(document):
+        if len(rows) >= 2:
+            return list(_spans(document, rows, is_certain))
+    return []
+
+
+def _numberings(document: Document) -> Iterator[tuple[list[int], bool]]:
+    yield document.whole_prose.rows_matching(_NAMED_STEP), True
+    headings, items = map(document.whole_prose.rows_matching, (_NUMBERED_HEADING, _NUMBERED_ITEM))
     in_workflow = {
         row
         for section in document.sections_titled("workflow_heading")
         for row in range(section.row, section.end)
     }
-    for rows, is_certain in (
-        (named, True),
-        ([row for row in headings if row in in_workflow], True),
-        ([row for row in items if row in in_workflow], True),
-        (headings, False),
-        (items, len(document.headings) < 2),
-    ):
-        if len(rows) >= 2:
-            return list(_spans(document, rows, is_certain))
-    return []
+    yield [row for row in headings if row in in_workflow], True
+    yield [row for row in items if row in in_workflow], True
+    yield headings, False
+    yield items, len(document.headings) < 2
 
 
 def _spans(document: Document, rows: list[int], is_certain: bool) -> Iterator[Step]:
@@ -94,7 +93,8 @@ def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
     incomplete = [
         step
         for step in found
-        if any(rows.isdisjoint(range(step.row, step.end)) for rows in (inputs, outputs))
+        if inputs.isdisjoint(range(step.row, step.end))
+        or outputs.isdisjoint(range(step.row, step.end))
     ]
     if inputs and outputs and 3 * len(incomplete) > len(found):
         yield Deduction(
