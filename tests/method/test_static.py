@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillreview.method.rubric import DEFAULT
 from skillreview.method.static import SkillText, assess
 from tests.support import skill_text
 
@@ -176,6 +179,12 @@ def test_a_risky_command_needs_a_stop_before_it():
     command, stop = "```\nrm -rf build\n```\n", "STOP: wait for a yes.\n"
     assert "risky-step-without-checkpoint" in rules(BASE + command + stop, 4)
     assert "risky-step-without-checkpoint" not in rules(BASE + stop + command, 4)
+
+
+def test_a_teams_risky_phrase_with_a_star_is_found_in_code():
+    rubric = replace(DEFAULT, version="team", phrases=DEFAULT.phrases | {"risky": ["deploy*"]})
+    found = assess(SkillText(BASE + "```\ndeployctl up\n```\n", (), "dates"), rubric)
+    assert "risky-step-without-checkpoint" in [finding.rule for finding in found.findings]
 
 
 @pytest.mark.parametrize(

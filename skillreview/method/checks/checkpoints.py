@@ -96,7 +96,7 @@ def _risky_steps(document: Document, steps: list[Step]) -> Iterator[tuple[int, s
     for hit in document.hits("risky"):
         if hit.row in orders:
             yield hit.row, document.quote(hit)
-    commands = tuple(document.rubric.phrases["risky"])
+    commands = tuple([phrase.removesuffix("*") for phrase in document.rubric.phrases["risky"]])
     for block in document.code_blocks:
         for row in block[1:-1]:
             line = document.lines[row].lstrip("$ ").lower()
