@@ -37,7 +37,7 @@ def scan(
     paths = [*folder.files, *(link for link in folder.links if not layout.is_skill_file(link))]
     cache, rubric = _Cache(folder.root), team_rubric.current()
     keys: dict[str, str] = {}  # by folder
-    missing: dict[str, None] = {}
+    missing: dict[str, None] = {}  # the keys to score, in order; copies share one
 
     def unscored() -> Iterator[SkillText]:
         for skill in survey.find_skills(paths).values():
