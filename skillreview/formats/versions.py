@@ -6,6 +6,7 @@ frontmatters are not valid YAML.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Literal, NamedTuple, Self
 
 from skillreview.formats.frontmatter import find_block
@@ -15,6 +16,7 @@ Step = Literal["patch", "minor", "major"]
 # A year comes first in a calendar version, which has no next patch.
 NUMBER = r"(?!\d{4})\d{1,3}(?:(?:\.\d{1,9}){1,2}(?:[-+][0-9A-Za-z][0-9A-Za-z.+-]*)?)?"
 
+_MOST_COPIES = 10  # editing one copies the whole text
 _VERSION = re.compile(rf"[vV]?({NUMBER})", re.ASCII)
 _PRERELEASE = re.compile(r"-(?:alpha|beta|rc|pre|dev|draft|snapshot|\d)", re.IGNORECASE)
 _KEY = r"""["']?version["']?[ \t]*:"""
@@ -112,8 +114,7 @@ def without_version(skill_text: str) -> str:
 
 def with_version_of(skill_text: str, source_text: str) -> str:
     """The text with the version fields that the source has, and no others."""
-    theirs = list(_copies(source_text))
-    ours = list(_copies(skill_text))
+    ours, theirs = _copies(skill_text), _copies(source_text)
     if len(ours) == len(theirs):
         for mine, other in sorted(zip(ours, theirs, strict=True), key=lambda c: -c[0].start()):
             skill_text = skill_text[: mine.start(1)] + other[1] + skill_text[mine.end(1) :]
@@ -141,7 +142,11 @@ def _with_copy(text: str, copy: re.Match[str]) -> str:
     return text[:at] + line + text[at:]
 
 
-def _copies(text: str) -> Iterator[re.Match[str]]:
+def _copies(text: str) -> list[re.Match[str]]:
+    return list(islice(_every_copy(text), _MOST_COPIES))
+
+
+def _every_copy(text: str) -> Iterator[re.Match[str]]:
     block = find_block(text)
     if block is None or text.find("version", block.start, block.end) < 0:
         return

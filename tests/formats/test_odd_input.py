@@ -62,6 +62,13 @@ def test_a_long_run_of_spaces_does_not_stall_the_search_for_a_version():
     assert versions.read_version(text) is None
 
 
+def test_endless_version_lines_do_not_stall_an_edit():
+    text = "---\n" + "version: 1.0.0\n" * 130_000 + "---\n"
+    edited = versions.write_version(text, versions.Version(2, 0, 0))
+    assert versions.read_version(edited) == versions.Version(2, 0, 0)
+    assert versions.without_version(edited) == versions.without_version(text)
+
+
 def test_an_endless_command_is_that_cases_fault():
     (case,) = cases.read(json.dumps([{"command": "x" * 2_000_000}]), "f")
     assert str(case.fault) == "A command is longer than 20,000 characters."
