@@ -88,16 +88,17 @@ def edit(issue: Issue, typed: Mapping[str, str], seen: Mapping[str, str]) -> Non
         {name: value for name, value in typed.items() if plain(value) != plain(seen.get(name, ""))}
     )
     now = shown(issue)
-    for name in (
+    contested = [
         name
         for name in changed
         if plain(now[name]) not in (plain(seen.get(name, "")), changed[name])
-    ):
+    ]
+    if contested:
         raise Refused(
             say(
                 "Someone else has changed its %(name)s. Nothing was saved, and what you "
                 "typed is still here.",
-                name=name,
+                name=contested[0],
             )
         )
     if changed:

@@ -121,11 +121,11 @@ def _check_nothing_follows(round: Round) -> None:
     kept = round.repository.rounds.filter(
         source=Source.UPKEEP, state__in=[State.KEPT, State.LANDING]
     )
-    for other in (each for each in kept if each.hypothesis.get("follows") == round.key):
+    if following := [each for each in kept if each.hypothesis.get("follows") == round.key]:
         raise Refused(
             say(
                 "Revert round %(round)s first, or the retired skill's text would be in neither.",
-                round=other.key,
+                round=following[0].key,
             )
         )
 

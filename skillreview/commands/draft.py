@@ -37,9 +37,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
     uses = [use for id in set(options.use) for use in repository.uses.filter(pk=id, skill=None)]
-    for id in set(options.use) - {use.pk for use in uses}:
+    if unknown := set(options.use) - {use.pk for use in uses}:
         raise BadInput(
-            say("There is no uncovered task %(id)s. `skillreview uses` lists them.", id=id)
+            say(
+                "There is no uncovered task %(id)s. `skillreview uses` lists them.", id=min(unknown)
+            )
         )
     try:
         trace = (

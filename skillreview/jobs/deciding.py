@@ -34,8 +34,7 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
             raise Refused(
                 say(
                     "Round %(round)s changed in git before this could land, so nothing "
-                    "was written. "
-                    "Look at it again.",
+                    "was written. Look at it again.",
                     round=round.key,
                 )
             )

@@ -14,9 +14,9 @@ from skillreview.vcs.objects import Objects
 def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> list[Round]:
     """A merge is first a round on the skill that stays, unless that one has it all already."""
     tip = Revision(objects, skill.repository.tip)
-    for each in (each for each in (skill, into) if each and not tip.has_skill(each.path)):
+    if gone := [each.path for each in (skill, into) if each and not tip.has_skill(each.path)]:
         raise Refused(
-            say("%(folder)s has been deleted or moved. Nothing was written.", folder=each.path)
+            say("%(folder)s has been deleted or moved. Nothing was written.", folder=gone[0])
         )
     auditing.refresh(skill.repository)
     leaving, rounds = tip.skill(skill.path), []
@@ -42,5 +42,5 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
                 )
             )
             hypothesis["follows"] = rounds[0].key
-    gone = leaving.with_files(dict.fromkeys(leaving.reviewed_files))
-    return [*rounds, propose_upkeep(skill, gone, hypothesis, [])]
+    emptied = leaving.with_files(dict.fromkeys(leaving.reviewed_files))
+    return [*rounds, propose_upkeep(skill, emptied, hypothesis, [])]

@@ -90,11 +90,8 @@ def prepare(
     dimensions: list[Dimension],
 ) -> tuple[Round, list[ProposedFile]]:
     """Commits the files on the draft's base, in the mirror alone. Call it under the lock."""
-    repository, current, problem = (
-        skill.repository,
-        draft.skill(skill.path),
-        hypothesis.get("problem", ""),
-    )
+    repository, current = skill.repository, draft.skill(skill.path)
+    problem = hypothesis.get("problem", "")
     for name, text in hypothesis.items():
         checked(name, text)
     changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}

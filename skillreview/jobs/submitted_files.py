@@ -44,8 +44,8 @@ def _read_folder(
                 limit=limits.SUBMITTED_FILES,
             )
         )
-    for problem in folder.problems:
-        raise _unreadable(problem)
+    if folder.problems:
+        raise _unreadable(folder.problems[0])
     files = {}
     for name, target in folder.links.items():
         files[name] = draft.blob(os.fsencode(target), LINK)

@@ -105,11 +105,11 @@ def _submit(draft: Draft, landing: Landing) -> None:
         )
     own = Draft(draft.mirror, draft.objects, draft.head, writes=True)
     files, conflicts = editing.lay_over(own, own.skill(skill.path), details["files"])
-    for token in conflicts.keys() - set(details["overrides"]):
+    if unseen := [file for token, file in conflicts.items() if token not in details["overrides"]]:
         raise Refused(
             say(
                 "%(file)s has changed in git at the same place. Look at the diff again.",
-                file=conflicts[token],
+                file=unseen[0],
             )
         )
     round = propose(own, skill, files, details["hypothesis"], details["dimensions"])

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 
 from django.db import InterfaceError, OperationalError, connection
 from django.db.models import QuerySet
@@ -22,9 +21,8 @@ from skillreview.vcs.objects import Person
 from skillreview.vcs.remote import Unreachable
 
 SECONDS_AFTER_OUTAGE = 3
-AUTHOR = Person(
-    "skillreview", "skillreview@skillreview.invalid"
-)  # of what runs and studies propose
+# Of the rounds that runs and studies propose.
+AUTHOR = Person("skillreview", "skillreview@skillreview.invalid")
 
 logger = logging.getLogger(__name__)
 
@@ -78,6 +76,8 @@ def _first_free(names: Iterator[str]) -> Iterator[str | None]:
 
 
 def _run(task: Task) -> None:
+    from skillreview.jobs import running, studies  # both import this package
+
     pending = Task.objects.filter(pk=task.pk, status=Task.Status.PENDING)
     try:
         if task.purpose == Purpose.JUDGE:
@@ -89,9 +89,9 @@ def _run(task: Task) -> None:
         elif task.purpose == Purpose.DRAFT:
             drafting.run(task)
         elif task.study_id:
-            import_module("skillreview.jobs.studies").step(task)
+            studies.step(task)
         elif task.purpose == Purpose.RUN:
-            import_module("skillreview.jobs.running").step(task)  # which uses this package
+            running.step(task)
         else:
             gateway.ask(task, task.model, questions.connection_check(), lambda answer, call: None)
         pending.update(status=Task.Status.DONE)

@@ -81,10 +81,10 @@ def _take(
 
 
 def _require(marks: list[Mark], failure: str, text: str) -> None:
-    for mark in (mark for mark in marks if mark.result == "error"):
-        raise Refused(mark.detail or mark.claim)
-    for mark in (mark for mark in marks if mark.result != "pass"):
-        raise _Failed(failure, mark.claim, text)
+    if errors := [mark for mark in marks if mark.result == "error"]:
+        raise Refused(errors[0].detail or errors[0].claim)
+    if unmet := [mark for mark in marks if mark.result != "pass"]:
+        raise _Failed(failure, unmet[0].claim, text)
 
 
 def _bound(step: Step, request: str, handed: str | None) -> str:

@@ -54,16 +54,15 @@ def next_attempt(desk: Desk) -> None:
     except UserError as error:
         if isinstance(error, Refused) and is_fatal(error):
             raise
-        fault = (
-            "bad_answers"
-            if isinstance(error, CallFailed)
-            else "repeated_edit"
-            if isinstance(error, Repeated)
-            else "invalid_edits"
-        )
-        _finish(desk, attempt, Outcome(fault), error.message)
+        _finish(desk, attempt, Outcome(_fault(error)), error.message)
         return
     _finish(desk, attempt, *checking.gather(desk, attempt))
+
+
+def _fault(error: UserError) -> str:
+    if isinstance(error, CallFailed):
+        return "bad_answers"
+    return "repeated_edit" if isinstance(error, Repeated) else "invalid_edits"
 
 
 def _make_branch(desk: Desk) -> None:
@@ -137,12 +136,8 @@ def _write_round(desk: Desk, attempt: Attempt) -> None:
 
 
 def _store_round(desk: Desk, attempt: Attempt, skill: Snapshot) -> None:
-    repository, exam, proposal, target = (
-        desk.repository,
-        Exam(skill),
-        attempt.proposal or {},
-        attempt.target or {},
-    )
+    repository, exam = desk.repository, Exam(skill)
+    proposal, target = attempt.proposal or {}, attempt.target or {}
     edits = exact_edits.apply(
         exam, (attempt.edits or {})["edits"], desk.protected, may_rewrite=attempt.is_rewrite
     )
@@ -179,12 +174,8 @@ def _store_round(desk: Desk, attempt: Attempt, skill: Snapshot) -> None:
                     round=same.key,
                 )
             )
-        round.source, round.state, round.is_checking, round.parent = (
-            Source.RUN,
-            State.CHECKING,
-            True,
-            attempt.parent,
-        )
+        round.source, round.parent = Source.RUN, attempt.parent
+        round.state, round.is_checking = State.CHECKING, True
         round.branch = desk.run.branch or repository.indexed_branch
         round.is_current = (
             Revision(desk.objects, desk.run.tip).skill(round.folder).digests.key

@@ -25,7 +25,8 @@ MOST_CRITERIA = 5
 def measure(desk: Desk) -> None:
     lane, skill = desk.lane, desk.at(desk.run.tip)
     exam = Exam(skill)
-    for problem in exam.problems:
+    if exam.problems:
+        problem = exam.problems[0]
         raise Refused(cannot_read(problem.place, problem.message))
     if lane.held_out is None:
         goal = lane.goal if lane.goal_data or desk.run.target else _stored_goal(skill)

@@ -1,5 +1,7 @@
 """Gathers a run's evidence on one of its rounds, the cheapest first."""
 
+from typing import NamedTuple
+
 from django.db import transaction
 
 from skillreview.formats.record import Measure
@@ -15,12 +17,20 @@ from skillreview.models import Attempt, Purpose, Round, State
 TRIES_AT_A_PANEL = 2
 
 
+class Merit(NamedTuple):
+    """What wins are ranked by, the weightiest first."""
+
+    number: float
+    validation_passes: int
+    depth: int  # of its stack
+    mark: float
+    clear_votes: int
+
+
 def gather(desk: Desk, attempt: Attempt) -> tuple[Outcome, Message | None]:
     """Returns the outcome, and whatever went wrong on the way."""
-    round, goal = (
-        Round.objects.select_related("repository", "skill").get(attempt=attempt),
-        desk.lane.goal,
-    )
+    round = Round.objects.select_related("repository", "skill").get(attempt=attempt)
+    goal = desk.lane.goal
     if round.state not in (State.CHECKING, State.REVIEW):
         return Outcome(), None
     before, after = desk.at(round.base), desk.at(round.commit)
@@ -44,17 +54,17 @@ def gather(desk: Desk, attempt: Attempt) -> tuple[Outcome, Message | None]:
         hidden = [
             case.after for case in comparison.evals.cases if case.id in desk.held_out.validation
         ]
-        parent = (
+        below = (
             Attempt.objects.filter(round=attempt.parent_id).first() if attempt.parent_id else None
         )
-        depth = parent.merit[2] + 1 if parent and parent.merit else 1
-        attempt.merit = [
-            optimising.signed(goal, number or 0),
-            hidden.count("pass"),
-            depth,
-            now.mark or 0,
-            margins.count("clear"),
-        ]
+        merit = Merit(
+            number=optimising.signed(goal, number or 0),
+            validation_passes=hidden.count("pass"),
+            depth=Merit(*below.merit).depth + 1 if below and below.merit else 1,
+            mark=now.mark or 0,
+            clear_votes=margins.count("clear"),
+        )
+        attempt.merit = list(merit)
     is_slight = 2 * margins.count("slight") > len(margins)
     fault = "bad_answers" if trouble and goal.needs_judges and not round.advice else ""
     return Outcome(
