@@ -30,7 +30,8 @@ def set_notice_url(repository: Repository, url: str) -> None:
     """Notices start from now, and never reach back."""
     try:
         parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        host = (parts.hostname or "").encode("idna")  # as a look-up would: "a..b" raises
+        is_valid = parts.scheme in ("http", "https") and bool(host) and parts.port != 0
     except ValueError:
         is_valid = False
     if url and not (is_valid and url.isprintable() and len(url) <= 2_000):

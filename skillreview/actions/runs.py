@@ -66,9 +66,10 @@ class Request:
             raise BadInput(
                 say("Choose a preset, a feedback mode, and 1 to %(limit)s rivals.", limit=FRONTIER)
             )
-        if (
-            not (0 < self.most_rounds <= MOST_ROUNDS and 0 < self.most_tokens <= MOST_TOKENS)
-            or not 0 < (1 if self.dollars is None else self.dollars) < MOST_TOKENS
+        if not (
+            0 < self.most_rounds <= MOST_ROUNDS
+            and 0 < self.most_tokens <= MOST_TOKENS
+            and (self.dollars is None or 0 < self.dollars < MOST_TOKENS)
         ):
             raise BadInput(
                 say(
@@ -140,7 +141,12 @@ def propose_fix(skill: Skill, target: Mapping[str, Any]) -> Run:
 
 @transaction.atomic
 def confirm(
-    run: Run, goals: Mapping[int, Goal], prompts: Mapping[int, list[dict[str, str]]], *, saves: bool
+    run: Run,
+    goals: Mapping[int, Goal],
+    prompts: Mapping[int, list[dict[str, str]]],
+    *,
+    saves: bool,
+    batch: str = "",
 ) -> None:
     """The first checkpoint. Goals and prompts come by lane, as the person left them."""
     run.refresh_from_db()
@@ -161,7 +167,8 @@ def confirm(
             )
     if saves and files:
         request_write(run.repository, Landing.Kind.YARDSTICK, {"skills": files})
-    _set(run, is_confirmed=True)
+    # The baseline may be the work of a command that has ended since.
+    _set(run, is_confirmed=True, batch=batch or new_key())
     advance(run)
 
 
@@ -186,7 +193,7 @@ def resume(run: Run, *, batch: str = "", more_tokens: int = 0, more_dollars: flo
         _set(
             run,
             most_tokens=run.most_tokens + more_tokens,
-            most_dollars=run.most_dollars and run.most_dollars + more_dollars,
+            most_dollars=(run.most_dollars or 0) + more_dollars or None,
         )
         if run.lanes.filter(stop__in=BUDGETS).update(stop="", comparison=None):
             run.lanes.update(final=None)

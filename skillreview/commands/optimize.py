@@ -71,41 +71,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
-    if options.resume is not None:
-        found, estimate = repository.runs.filter(pk=options.resume).first(), None
-        if found is None:
-            raise BadInput(say("This repository has no run %(id)s.", id=options.resume))
-    else:
+    if options.resume is None:
         request = _request(repository, options)
-        skills = repository.skills.filter(pk__in=request.skills)
-        estimate = estimates.for_run(
-            ModelSettings.load(), skills, request.most_rounds, request.most_tokens
-        )
+        estimate = _estimate(repository, request)
         if options.estimate:
             return asking.print_estimate(estimate, options.json)
-        requests.ready()
-        print(
-            f"Skills: {len(request.skills)}. Budget: {request.most_tokens:,} tokens. "
-            f"Estimate. {estimate.sentence}",
-            file=sys.stderr,
-        )
-        if not _agrees(options, "Start?"):
-            raise Refused(
-                say("Nothing was spent. Pass --yes to confirm the estimate and the baseline.")
-            )
+        _ask_to_start(request, estimate, options)
         found = actions.unfinished(repository, request)
+    else:
+        found = repository.runs.filter(pk=options.resume).first()
+        if found is None:
+            raise BadInput(say("This repository has no run %(id)s.", id=options.resume))
+        request = _raised(found, options)
+        if options.estimate:
+            return asking.print_estimate(_estimate(repository, request), options.json)
     grading.allow_scripts(repository, options)
 
     def begin(batch: str) -> int:
         nonlocal found
         if found is None:
             found = actions.start(repository, request, batch=batch)
-        elif found.batch.startswith(COMMAND) and not is_free(found.batch):
-            raise Refused(say("Another command is doing run %(id)s.", id=found.pk))
         else:
-            more = max(0, (options.max_tokens or 0) - found.most_tokens)
-            dollars = max(0, (options.max_dollars or 0) - (found.most_dollars or 0))
-            actions.resume(found, batch=batch, more_tokens=more, more_dollars=dollars)
+            _resume(found, batch, request)
         return found.lanes.count()
 
     tasks = asking.carry_out(repository, None, begin)
@@ -151,6 +138,47 @@ def _request(repository: Repository, options: Namespace) -> actions.Request:
     )
 
 
+def _raised(found: Run, options: Namespace) -> actions.Request:
+    """The size of a run, with the budget that the options give it."""
+    return actions.Request(
+        list(found.lanes.values_list("skill", flat=True)),
+        rounds=found.most_rounds,
+        tokens=max(min(found.most_tokens, actions.MOST_TOKENS), options.max_tokens or 0),
+        dollars=options.max_dollars,
+    )
+
+
+def _estimate(repository: Repository, request: actions.Request) -> estimates.Estimate:
+    skills = repository.skills.filter(pk__in=request.skills)
+    return estimates.for_run(ModelSettings.load(), skills, request.most_rounds, request.most_tokens)
+
+
+def _ask_to_start(
+    request: actions.Request, estimate: estimates.Estimate, options: Namespace
+) -> None:
+    requests.ready()
+    print(
+        f"Skills: {len(request.skills)}. Budget: {request.most_tokens:,} tokens. "
+        f"Estimate. {estimate.sentence}",
+        file=sys.stderr,
+    )
+    if not _agrees(options, "Start?"):
+        raise Refused(
+            say("Nothing was spent. Pass --yes to confirm the estimate and the baseline.")
+        )
+
+
+def _resume(found: Run, batch: str, request: actions.Request) -> None:
+    if found.batch.startswith(COMMAND) and not is_free(found.batch):
+        raise Refused(say("Another command is doing run %(id)s.", id=found.pk))
+    actions.resume(
+        found,
+        batch=batch,
+        more_tokens=max(0, request.most_tokens - found.most_tokens),
+        more_dollars=max(0, (request.dollars or 0) - (found.most_dollars or 0)),
+    )
+
+
 def _agrees(options: Namespace, question: str) -> bool:
     if options.yes or not sys.stdin.isatty():
         return bool(options.yes)
@@ -160,7 +188,7 @@ def _agrees(options: Namespace, question: str) -> bool:
 
 def _confirm(found: Run, batch: str, saves: bool) -> int:
     actions.resume(found, batch=batch)
-    actions.confirm(found, {}, {}, saves=saves)
+    actions.confirm(found, {}, {}, saves=saves, batch=batch)
     land_pending(found.repository)
     actions.advance(found)
     return found.lanes.count()

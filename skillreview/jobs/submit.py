@@ -13,6 +13,7 @@ from skillreview.decisions.draft import Draft
 from skillreview.decisions.proposal import replace_files
 from skillreview.formats import layout
 from skillreview.formats.log_cells import Dimension
+from skillreview.formats.record import Votes
 from skillreview.jobs import submitted_files
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.history import HistoryReader
@@ -160,7 +161,8 @@ def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Ro
                         "amends": same.hypothesis.get("amends", ""),
                     }
                 )
-                same.set_evidence(None, round.dimensions or same.dimensions)
+                votes = Votes.model_validate(same.votes) if same.votes else None
+                same.set_evidence(votes, round.dimensions or same.dimensions)
                 same.grading = Grading.DUE
                 same.save()
             return same

@@ -29,7 +29,11 @@ def ask(question: Question, model: str, max_tokens: int, seconds: int) -> Reply:
             stops_all=True,
         )
     deadline = time.monotonic() + seconds
-    request = _client(environment.key(), environment.base_url()).messages.stream(
+    try:
+        client = _client(environment.key(), environment.base_url())
+    except httpx2.InvalidURL as error:
+        raise _unreachable(error, never_sent=True) from None
+    request = client.messages.stream(
         model=model,
         max_tokens=max_tokens,
         system=[
@@ -51,18 +55,8 @@ def ask(question: Question, model: str, max_tokens: int, seconds: int) -> Reply:
     except anthropic.APITimeoutError:
         raise timed_out(seconds) from None
     except anthropic.APIConnectionError as error:
-        cause = environment.without_key(str(error.__cause__ or error))
         never_sent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.UnsupportedProtocol)
-        message = say(
-            "%(host)s could not be reached: %(cause)s", host=environment.host(), cause=cause
-        )
-        raise CallFailed(
-            "unreachable",
-            message,
-            _FREE if never_sent else Reply(),
-            retry_after=0,
-            stops_all=never_sent,
-        ) from None
+        raise _unreachable(error.__cause__ or error, never_sent=never_sent) from None
 
 
 @cache
@@ -190,6 +184,16 @@ def _retry_after(headers: httpx2.Headers) -> float:
     with suppress(ValueError):
         return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
     return 0
+
+
+def _unreachable(error: BaseException, *, never_sent: bool) -> CallFailed:
+    message = say(
+        "%(host)s could not be reached: %(cause)s",
+        host=environment.host(),
+        cause=environment.without_key(str(error)),
+    )
+    reply = _FREE if never_sent else Reply()
+    return CallFailed("unreachable", message, reply, retry_after=0, stops_all=never_sent)
 
 
 def _not_the_api() -> CallFailed:

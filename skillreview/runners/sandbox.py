@@ -78,15 +78,22 @@ def run(words: list[str], folder: Path, given: str = "", *, sandboxed: bool = Tr
             f'{_PROCESSES if sandboxed else ":"}; exec "$@"'
         )
         arguments = [seen_as if word == OUTPUT_FILE else word for word in words]
-        with given_file.open("rb") as feed:
-            process = subprocess.Popen(
-                [*prefix, "/bin/sh", "-c", setup, source, *arguments],
-                stdin=feed,
-                stdout=output,
-                stderr=errors,
-                env=_environment(home),
-                start_new_session=True,
-            )
+        try:
+            with given_file.open("rb") as feed:
+                process = subprocess.Popen(
+                    [*prefix, "/bin/sh", "-c", setup, source, *arguments],
+                    stdin=feed,
+                    stdout=output,
+                    stderr=errors,
+                    env=_environment(home),
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise Refused(
+                say(
+                    "%(script)s could not start: %(cause)s", script=name, cause=error.strerror or ""
+                )
+            ) from None
         status = _wait(process, name, (output, errors))
         finished = Finished(status, _text(output), _text(errors).strip()[-500:])
     if status and any(words in finished.errors for words in _OUT_OF_MEMORY):
@@ -111,8 +118,8 @@ def run(words: list[str], folder: Path, given: str = "", *, sandboxed: bool = Tr
 
 def _resolved(words: list[str], folder: Path) -> list[str]:
     """A script needs neither the executable bit nor a first line that names its interpreter."""
-    script = folder / words[0]
-    if Path(words[0]).is_absolute() or ".." in Path(words[0]).parts or not script.is_file():
+    script = folder / words[0]  # Path.is_file would raise on a name that is too long
+    if Path(words[0]).is_absolute() or ".." in Path(words[0]).parts or not os.path.isfile(script):  # noqa: PTH113
         return words
     with script.open("rb") as file:
         has_shebang = file.read(2) == b"#!"

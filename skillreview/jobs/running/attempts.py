@@ -8,8 +8,8 @@ from skillreview.actions import runs
 from skillreview.decisions import editing, exact_edits
 from skillreview.decisions.draft import Draft
 from skillreview.jobs import submit
-from skillreview.jobs.asking.gateway import is_fatal
-from skillreview.jobs.running import checking
+from skillreview.jobs.asking.gateway import Cancelled, is_fatal
+from skillreview.jobs.running import baseline, checking
 from skillreview.jobs.running.desk import Desk
 from skillreview.jobs.sync import sync
 from skillreview.library import crossings, evidence
@@ -40,13 +40,11 @@ def next_attempt(desk: Desk) -> None:
     if attempt is None:
         parent = _parent(lane)
         base = parent.commit if parent else desk.run.tip
-        if (
-            not lane.attempts.exists()
-            and not lane.wants_rewrite
-            and optimising.is_reached(lane.goal, desk.reading(desk.at(base)))
-        ):
-            lane.update(stop="goal_reached")
-            return
+        if not lane.attempts.exists() and not lane.wants_rewrite:
+            baseline.read_confirmed_goal(desk)
+            if optimising.is_reached(lane.goal, desk.reading(desk.at(base))):
+                lane.update(stop="goal_reached")
+                return
         attempt = lane.attempts.create(number=lane.attempts.count() + 1, parent=parent, base=base)
     try:
         if attempt.round is None:
@@ -182,6 +180,9 @@ def _store_round(desk: Desk, attempt: Attempt, skill: Snapshot) -> None:
             == round.base_digest
         )
         with transaction.atomic():
+            # A cancelled run has released its rounds, and would leave this one being checked.
+            if not desk.task.is_wanted():
+                raise Cancelled
             attempt.round = submit.store(repository, round, proposed)
             attempt.save(update_fields=["round"])
             desk.lane.skill.rounds.follow_parents()

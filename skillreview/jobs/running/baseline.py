@@ -49,6 +49,15 @@ def measure(desk: Desk) -> None:
     )
 
 
+def read_confirmed_goal(desk: Desk) -> None:
+    """The person may have changed the goal, and the result is compared with this reading."""
+    if found := desk.lane.baseline:
+        reading = optimising.Reading()
+        with optional():  # the goal's script may be newer than the baseline
+            reading = desk.reading(desk.at(found["commit"]))
+        desk.lane.update(baseline=found | {"reading": list(reading)})
+
+
 def standing(skill: Snapshot, runs: list[Run]) -> dict[str, Any]:
     assessment = skill.assessment()
     assert assessment is not None

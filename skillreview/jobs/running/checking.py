@@ -31,8 +31,8 @@ def gather(desk: Desk, attempt: Attempt) -> tuple[Outcome, Message | None]:
     """Returns the outcome, and whatever went wrong on the way."""
     round = Round.objects.select_related("repository", "skill").get(attempt=attempt)
     goal = desk.lane.goal
-    if round.state not in (State.CHECKING, State.REVIEW):
-        return Outcome(), None
+    if round.state not in (State.CHECKING, State.REVIEW) or not round.is_current:
+        return Outcome(), None  # it cannot be kept now, so evidence would be paid for in vain
     before, after = desk.at(round.base), desk.at(round.commit)
     was, (number, trouble) = desk.reading(before), _number(desk, round)
     comparison = grade_round(desk.objects, round)

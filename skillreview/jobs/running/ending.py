@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from skillreview.jobs.asking.gateway import is_fatal
 from skillreview.jobs.running import attempts, baseline
 from skillreview.jobs.running.desk import Desk
 from skillreview.library import evidence
@@ -10,6 +11,7 @@ from skillreview.library.exam import Pair, sittings_of
 from skillreview.library.snapshot import Snapshot
 from skillreview.llm import run_questions
 from skillreview.llm.answers import Criteria
+from skillreview.llm.calls import CallFailed
 from skillreview.messages import Refused
 from skillreview.method import gate, optimising
 from skillreview.method.optimising import Reading
@@ -72,6 +74,8 @@ def regression(desk: Desk) -> None:
         if is_changed and optimising.is_reached(lane.goal, reading) and lane.sharper_goal is None:
             _sharpen(desk, after, reading)
     except Refused as error:
+        if _must_wait(error):
+            raise
         trouble = error.message
     ledger = Ledger(desk.repository, sittings_of(pairs))
     runs = [(old, new) for old, new in map(ledger.runs, pairs) if old]
@@ -103,6 +107,15 @@ def regression(desk: Desk) -> None:
         "trouble": trouble,
     }
     lane.update(final=summary | baseline.standing(after, [new for _, new in runs]))
+
+
+def _must_wait(error: Refused) -> bool:
+    """An outage passes. With no budget left or no model, what is known goes to sign-off."""
+    return (
+        isinstance(error, CallFailed)
+        and is_fatal(error)
+        and error.code not in (*optimising.BUDGETS, "no_model")
+    )
 
 
 def _sharpen(desk: Desk, skill: Snapshot, reading: Reading) -> None:
