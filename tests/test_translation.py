@@ -1,3 +1,4 @@
+import ast
 import gettext
 import shutil
 import subprocess
@@ -33,3 +34,16 @@ def test_every_message_is_translated_and_compiled(tmp_path):
         "Run `make messages`, translate what is new, and run it again."
     )
     assert messages(tmp_path / "new.mo") == messages(ROOT / f"{CATALOGUE}.mo")
+
+
+def test_no_message_hides_in_an_f_string_where_it_cannot_be_extracted():
+    hidden = [
+        f"{path.name}:{call.lineno}"
+        for path in (ROOT / "skillreview").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.JoinedStr)
+        for call in ast.walk(node)
+        if isinstance(call, ast.Call)
+        and getattr(call.func, "id", "") in ("_", "gettext", "ngettext", "pgettext", "say")
+    ]
+    assert hidden == []

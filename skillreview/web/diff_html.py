@@ -7,6 +7,7 @@ import re
 from html import escape
 from itertools import groupby
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
@@ -65,7 +66,7 @@ def _cell(side: str, line: Line | None, tag: str, is_changed: bool) -> str:
             text = text.removeprefix("\ufeff")
         pieces.append(f"<{tag}>{_text(text)}</{tag}>" if is_marked and text else _text(text))
     if is_changed and not line.spans[-1].text.endswith("\n"):
-        pieces.append(f'<span class="unseen">{escape(gettext("no line end"))}</span>')
+        pieces.append(format_html('<span class="unseen">{}</span>', gettext("no line end")))
     return (
         f'<div class="line {side}" '
         f'data-line="{line.number}"><span>{line.number}</span><code>{"".join(pieces)}</code></div>'

@@ -21,21 +21,22 @@ def tickets(
     repository: Repository, board: Board, issues: Iterable[Issue], top: Issue | None
 ) -> SafeString:
     root = escape(reverse("inbox", args=[repository.slug]))
-    select, aged, named = escape(_("Select")), cache(age), cache(severity_name)
+    select, first, seen, unsaved, round = map(
+        escape, (_("Select"), _("Fix first"), _("Times seen"), _("Not committed yet"), _("Round"))
+    )
+    aged, named = cache(age), cache(severity_name)
     html = []
     for issue in issues:
         tone = issue.severity if issue.severity in SEVERITIES else ""
         about = [
-            f'<b class="down">{escape(_("Fix first"))}</b>' if issue == top else "",
+            f'<b class="down">{first}</b>' if issue == top else "",
             f'<span class="tag {tone}">{escape(named(issue.severity))}</span>',
             f'<span class="tag">{escape(issue.status)}</span>'
             if issue.status not in Stage.values
             else "",
             f"<span>{escape(aged(issue.day))}</span>",
-            f'<b title="{escape(_("Times seen"))}">×{issue.recurrence}</b>'
-            if issue.recurrence > 1
-            else "",
-            f'<span title="{escape(_("Not committed yet"))}">●</span>' if issue.pending else "",
+            f'<b title="{seen}">×{issue.recurrence}</b>' if issue.recurrence > 1 else "",
+            f'<span title="{unsaved}">●</span>' if issue.pending else "",
         ]
         html.append(
             f'<article class="ticket{" top" * (issue == top)}" id="issue-{issue.pk}" '
@@ -48,16 +49,14 @@ def tickets(
             f"{escape(issue.symptom[:SHOWN_CHARACTERS] or issue.key)}</a>"
             "<div "
             f'class="row"><span>{escape(issue.skill_name)}</span>'
-            f"{_evidence(root, board, issue)}</div></article>"
+            f"{_evidence(root, board, issue, round)}</div></article>"
         )
     return mark_safe("".join(html))
 
 
-def _evidence(root: str, board: Board, issue: Issue) -> str:
+def _evidence(root: str, board: Board, issue: Issue, link_text: str) -> str:
     cases = f"<code>{escape(', '.join(issue.case_ids)[:60])}</code>" if issue.case_ids else ""
     round = board.in_review.get(issue.pk)
     key = round.key if round else as_text(issue.fields.get("fixed_by"))
     is_key = key.isascii() and key.isalnum()
-    return (
-        cases + f'<a href="{root}rounds/{key}/" draggable="false">{escape(_("Round"))}</a>' * is_key
-    )
+    return cases + f'<a href="{root}rounds/{key}/" draggable="false">{link_text}</a>' * is_key

@@ -54,7 +54,7 @@ def _inert(value: Any) -> Any:
 
 def as_markdown(report: Report) -> str:
     blocks = [
-        f"# {_('Evolution report')}: {_plain(report.title)}",
+        "# " + _("Evolution report") + f": {_plain(report.title)}",
         "\n".join(f"- {line}" for line in report.summary),
     ]
     for section in report.sections:
@@ -66,7 +66,7 @@ def as_markdown(report: Report) -> str:
         listed = (
             f"- {_plain(f'{problem.place}: {problem.message}')}" for problem in report.problems
         )
-        blocks += [f"## {_('Could not be read')}", "\n".join(listed)]
+        blocks += ["## " + _("Could not be read"), "\n".join(listed)]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -9,11 +9,11 @@ from statistics import median
 from django.utils.translation import gettext as _
 
 from skillreview.formats.log_cells import is_dry_run, outcome
+from skillreview.method.optimising import ROUNDS_WITHOUT_GAIN
 from skillreview.method.rubric import NAMES
 from skillreview.reports.trends.facts import Facts, LogFact, RoundFact, SkillKey
 from skillreview.reports.trends.parts import Column, Row, Section, Table, reading, shortened, table
 
-ROUNDS_WITHOUT_GAIN = 3
 LINES_WITHOUT_GAIN = 20
 
 
@@ -169,7 +169,7 @@ def _heat_map(facts: Facts, most: int | None) -> Table:
     columns = [
         Column("skill", _("Skill"), "skill"),
         *(Column(f"dimension_{d}", _(name.template), "score") for d, name in NAMES.items()),
-        Column("source", _("Source")),
+        Column("source", _("Source"), "scorer"),
     ]
     rows: list[Row] = [
         (skill.path, *_scores(skill.scores), skill.scored_by or "static")

@@ -126,6 +126,7 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     ),
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
+    "scorer": lambda value: _("Static check") if value == "static" else value,
     "dimension": _dimension,
     "flag": lambda value: _("Yes") if value else "",
 }

@@ -75,9 +75,7 @@ def section(facts: Facts) -> Section:
     latest = [
         row for versions in by_skill.values() for row in next(reversed(versions.values())).values()
     ]
-    empty = _(
-        "No eval result is logged. Keeping a round logs them, and so does `grade --append-results`."
-    )
+    empty = _("No eval result is logged yet. Add cases to a skill: keeping a round logs them.")
     return Section(
         "passing",
         _("Pass rates"),
@@ -188,11 +186,8 @@ def _summary(latest: list[EvalFact]) -> list[str]:
     sentence = (
         _("On the latest logged versions, %(passed)s of %(measured)s measured cases pass.") % counts
     )
-    return [
-        f"{sentence} {_('Dry runs or pending: %(other)s.') % counts}"
-        if counts["other"]
-        else sentence
-    ]
+    others = _("Dry runs or pending: %(other)s.") % counts
+    return [f"{sentence} {others}" if counts["other"] else sentence]
 
 
 def _charts(rows: Sequence[Row]) -> list[Chart]:
