@@ -6,6 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from skillreview.jobs import round_scores
+from skillreview.models import Repository
+from skillreview.reports.trends import index, ratchet
+from skillreview.reports.trends.facts import Scope
 from tests.support import ISSUES, SKILL, issue, log, log_row, skill_text
 
 HOSTILE = "=1+1 </script><img src=x> {{ x }} | [a](http://b)"
@@ -195,3 +198,16 @@ def test_a_row_for_a_commit_of_two_skills_counts_once_and_skills_filter(repo, ru
         row["skill"] for row in run("report", repo, "--skill", "sums").ok()["tables"]["dimensions"]
     ] == ["skills/sums"]
     run("report", repo, "--skill", "none").fails(2, "no skill")
+
+
+def test_across_skills_a_stem_leads_from_each_rounds_earlier_score(repo, run):
+    other = "skills/sums/SKILL.md"
+    repo.commit("sums", {other: skill_text("sums") + BLACKLIST})
+    repo.commit("better", {SKILL: skill_text() + BLACKLIST})
+    repo.commit("worse", {other: skill_text("sums")})
+    better, worse = run("report", repo).ok()["tables"]["scores"][-2:]
+    gain = round(100 * (better["static"] - better["static_before"]) / 77, 1)
+    assert gain > 0 and worse["static"] < worse["static_before"]
+    [chart] = ratchet.section(index.facts_of(Repository.objects.get(), Scope())).charts
+    stems = chart.figure["data"][0]["error_y"]
+    assert (stems["arrayminus"][-3:], stems["array"][-3:]) == ([gain, 0, 0], [0, 0, gain])

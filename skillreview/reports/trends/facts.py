@@ -90,6 +90,7 @@ class Step(NamedTuple):
     logged: str = ""  # the optimiser's own word
     place: str = ""
     file: str = ""
+    static_before: float | None = None
 
 
 class DecisionFact(NamedTuple):

@@ -170,9 +170,9 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
     fixing = rounds.filter(MAY_HAVE_ISSUES).values_list("id", "evals_data")
     fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
     columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
-    rows = rounds.order_by("position", "id").values_list(
-        *columns, F("static_after") - F("static_before"), F("added") - F("removed")
-    )
+    # Subtracted here: Django would convert each row's computed columns, which takes longer.
+    sizes = ("static_before", "static_after", "added", "removed")
+    rows = rounds.order_by("position", "id").values_list(*columns, *sizes)
     return [
         RoundFact(
             skill,
@@ -181,11 +181,11 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
             tags,
             origin != "submit",
             was_kept,
-            gain,
-            growth,
+            None if old is None or new is None else new - old,
+            None if added is None or cut is None else added - cut,
             advice == "keep" or id in fixed,
         )
-        for id, skill, state, source, tags, origin, was_kept, advice, gain, growth in rows
+        for id, skill, state, source, tags, origin, was_kept, advice, old, new, added, cut in rows
     ]
 
 
@@ -239,6 +239,7 @@ def _steps(
             row.static_after,
             rubric.total(score.scores).points if (score := models.get(row.score_key)) else None,
             score.model if score else "",
+            static_before=row.static_before,
         )
         for row in rows
     ]

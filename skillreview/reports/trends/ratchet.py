@@ -25,6 +25,7 @@ def section(facts: Facts) -> Section:
         Column("title", _("Round or note")),
         Column("round", _("Id"), "round"),
         Column("state", _("State"), "state"),
+        Column("static_before", _("Before"), "points"),
         Column("static", _("Static"), "points"),
         Column("model", _("Model"), "points"),
         Column("model_name", _("Scored by")),
@@ -41,6 +42,7 @@ def section(facts: Facts) -> Section:
             s.title,
             s.round or None,
             s.state or None,
+            s.static_before,
             s.static,
             s.model,
             s.model_name or None,
@@ -116,6 +118,8 @@ def _charts(facts: Facts) -> list[Chart]:
         ),
     ]
     traces = [_trace(facts, name, color, list(map(value, steps))) for name, color, value in series]
+    if not facts.is_one_skill:
+        traces[0]["error_y"] = _stems(steps, traces[0]["x"], most)
     if not (traces := [trace for trace in traces if any(y is not None for y in trace["y"])]):
         return []
     firsts = {
@@ -134,6 +138,8 @@ def _charts(facts: Facts) -> list[Chart]:
         "undecided; a log's own word counts where no reviewer has decided. Hollow marks "
         "are dry runs."
     )
+    if "error_y" in traces[0]:
+        note += " " + _("A stem leads from the static score before the round.")
     return [Chart(_("Scores by round"), charts.figure(traces, x, {"ticksuffix": "%"}), note)]
 
 
@@ -177,6 +183,25 @@ def _trace(
         hoverinfo="text",
         customdata=rounds,
     )
+
+
+def _stems(steps: Sequence[Step], places: Sequence[int | None], most: int) -> Figure:
+    """Neighbours are mostly of other skills, so only a stem shows what a round changed."""
+
+    def gain(step: Step) -> float:
+        if step.static is None or step.static_before is None:
+            return 0
+        return round(100 * (step.static - step.static_before) / most, 1)
+
+    gains = [gain(steps[place - 1]) if place else 0 for place in places]
+    return {
+        "type": "data",
+        "symmetric": False,
+        "array": [max(0, -each) for each in gains],
+        "arrayminus": [max(0, each) for each in gains],
+        "width": 0,
+        "thickness": 1.5,
+    }
 
 
 def _symbol(step: Step) -> str:
