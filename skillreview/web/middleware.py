@@ -1,6 +1,7 @@
+import json
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 
 from skillreview.models import copies
 
@@ -27,7 +28,9 @@ def page_headers(get_response: View) -> View:
             and response.status_code >= 400
             and "json" not in response["Content-Type"]
         ):
-            response = JsonResponse({"error": response.reason_phrase}, status=response.status_code)
+            response.content = json.dumps({"error": response.reason_phrase})
+            response["Content-Type"] = "application/json"
+            response["Content-Length"] = len(response.content)
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Back must not bring up buttons for a round that has been decided since.
         response["Cache-Control"] = "no-store"

@@ -198,3 +198,11 @@ def test_the_jobs_page_retries_what_failed(site, repo, model):
         "no job has failed" in site.text("settings/jobs/"),
         site.repository.rounds.get().advice,
     ) == (True, "revert")
+
+
+def test_a_wrong_method_or_path_is_told_in_json(agent):
+    call = agent()
+    wrong, lost = call("DELETE", "skills"), call("GET", "nothing")
+    assert (wrong.status_code, wrong["Allow"]) == (405, "GET")
+    assert (wrong.json(), lost.json()) == ({"error": "Method Not Allowed"}, {"error": "Not Found"})
+    assert int(lost["Content-Length"]) == len(lost.content)

@@ -5,12 +5,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query
-from ninja.responses import codes_4xx
 
 from skillreview import limits
 from skillreview.decisions.editing import editable
 from skillreview.formats.text import as_text, printable
-from skillreview.library.snapshot import Revision
+from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Unreadable
 from skillreview.method.rubric import NAMES
 from skillreview.models import Round, Skill
@@ -37,11 +36,25 @@ def _row(skill: Skill) -> dict[str, Any]:
     }
 
 
+def _texts(skill: Snapshot) -> dict[str, str | None]:
+    """SKILL.md first, and then the others while they fit."""
+    files: dict[str, str | None] = {}
+    room = limits.TEXT_BYTES
+    for path in sorted(skill.reviewed_files, key=lambda path: path != skill.file_name):
+        text = None
+        if room > 0:
+            with suppress(Unreadable):
+                text = editable(skill.objects, skill.listing[path])
+                room -= len(text.encode())
+        files[printable(path)] = text if room >= 0 else None
+    return files
+
+
 def _part(rows: QuerySet[Any], page: shapes.Page) -> QuerySet[Any]:
     return rows[page.offset : page.offset + page.limit]
 
 
-@router.get(f"{ROOT}/skills", response={200: shapes.Skills, codes_4xx: shapes.Failure})
+@router.get(f"{ROOT}/skills", response=shapes.answers(shapes.Skills))
 def list_skills(request: HttpRequest, slug: str, query: Query[shapes.SkillQuery]) -> Any:
     """Weakest first."""
     with allowed(request, slug, Scope.READ) as repository:
@@ -49,34 +62,25 @@ def list_skills(request: HttpRequest, slug: str, query: Query[shapes.SkillQuery]
         return {"count": found.count(), "skills": list(map(_row, _part(found, query)))}
 
 
-@router.get(f"{ROOT}/skill", response={200: shapes.WholeSkill, codes_4xx: shapes.Failure})
+@router.get(f"{ROOT}/skill", response=shapes.answers(shapes.WholeSkill))
 def read_skill(request: HttpRequest, slug: str, skill: str) -> Any:
     """One skill, by its path or name, with its files and findings."""
     with allowed(request, slug, Scope.READ) as repository, repository.mirror.objects() as objects:
         found = find_skill(repository, as_text(skill)[:1_000])
-        current, room = Revision(objects, repository.tip).skill(found.path), limits.TEXT_BYTES
-        files: dict[str, str | None] = {}
-        for path in sorted(current.reviewed_files, key=lambda path: path != current.file_name):
-            files[printable(path)] = None
-            with suppress(Unreadable):
-                if (
-                    room > 0
-                    and (
-                        room := room
-                        - len((text := editable(objects, current.listing[path])).encode())
-                    )
-                    >= 0
-                ):
-                    files[printable(path)] = text
+        current = Revision(objects, repository.tip).skill(found.path)
         assessment = current.assessment()
         findings = [
             each._asdict() | {"message": str(each.message), "fix": str(each.fix)}
             for each in (assessment.findings if assessment else ())
         ]
-        return _row(found) | {"commit": repository.tip, "files": files, "findings": findings}
+        return _row(found) | {
+            "commit": repository.tip,
+            "files": _texts(current),
+            "findings": findings,
+        }
 
 
-@router.get(f"{ROOT}/rounds", response={200: shapes.Rounds, codes_4xx: shapes.Failure})
+@router.get(f"{ROOT}/rounds", response=shapes.answers(shapes.Rounds))
 def list_rounds(request: HttpRequest, slug: str, query: Query[shapes.RoundQuery]) -> Any:
     """Newest first."""
     with allowed(request, slug, Scope.READ) as repository:
@@ -87,7 +91,7 @@ def list_rounds(request: HttpRequest, slug: str, query: Query[shapes.RoundQuery]
         return {"count": found.count(), "rounds": list(map(as_json, listed))}
 
 
-@router.get(f"{ROOT}/rounds/{{id}}", response={200: shapes.WholeRound, codes_4xx: shapes.Failure})
+@router.get(f"{ROOT}/rounds/{{id}}", response=shapes.answers(shapes.WholeRound))
 def read_round(request: HttpRequest, slug: str, id: str) -> Any:
     with allowed(request, slug, Scope.READ) as repository:
         round = get_object_or_404(repository.rounds, key=id)

@@ -73,6 +73,10 @@ class Failure(BaseModel):
     error: str
 
 
+def answers(success: type[BaseModel]) -> dict[int, type[BaseModel]]:
+    return {200: success} | dict.fromkeys((400, 401, 403, 404, 409, 422), Failure)
+
+
 class SkillRow(BaseModel):
     path: str
     name: str

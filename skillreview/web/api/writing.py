@@ -4,7 +4,6 @@ from typing import Any
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Status
-from ninja.responses import codes_4xx
 
 from skillreview import celery, limits
 from skillreview.actions import issues, rounds, upkeep
@@ -26,7 +25,7 @@ from skillreview.web.api.access import ROOT, allowed, router
 SECONDS_TO_WAIT = 3
 
 
-_SUBMITTED = {200: shapes.Submission, 202: shapes.Submission, codes_4xx: shapes.Failure}
+_SUBMITTED = shapes.answers(shapes.Submission) | {202: shapes.Submission}
 
 
 @router.post(f"{ROOT}/rounds", response=_SUBMITTED)
@@ -71,7 +70,7 @@ def read_submission(request: HttpRequest, slug: str, id: int) -> Any:
         return _submission(get_object_or_404(repository.landings, kind=Landing.Kind.SUBMIT, pk=id))
 
 
-@router.put(f"{ROOT}/rounds/{{id}}/votes", response={200: shapes.Round, codes_4xx: shapes.Failure})
+@router.put(f"{ROOT}/rounds/{{id}}/votes", response=shapes.answers(shapes.Round))
 def supply_votes(request: HttpRequest, slug: str, id: str, votes: shapes.Votes) -> Any:
     """Your own judges' tally. It is shown and recorded as supplied, under this token's name."""
     with allowed(request, slug, Scope.VOTE) as repository:
@@ -82,7 +81,7 @@ def supply_votes(request: HttpRequest, slug: str, id: str, votes: shapes.Votes) 
         return as_json(round)
 
 
-@router.post(f"{ROOT}/issues", response={200: shapes.Logged, codes_4xx: shapes.Failure})
+@router.post(f"{ROOT}/issues", response=shapes.answers(shapes.Logged))
 def log_issue(request: HttpRequest, slug: str, new: shapes.NewIssue) -> Any:
     """It is on the board at once, and is committed with the board's other edits."""
     with allowed(request, slug, Scope.LOG) as repository:
@@ -90,7 +89,7 @@ def log_issue(request: HttpRequest, slug: str, new: shapes.NewIssue) -> Any:
         return {"id": issues.log(find_skill(repository, new.skill), typed).key}
 
 
-@router.post(f"{ROOT}/uses", response={200: shapes.Logged, codes_4xx: shapes.Failure})
+@router.post(f"{ROOT}/uses", response=shapes.answers(shapes.Logged))
 def log_use(request: HttpRequest, slug: str, new: shapes.NewUse) -> Any:
     with allowed(request, slug, Scope.LOG) as repository:
         skill = find_skill(repository, new.skill) if new.skill else None
