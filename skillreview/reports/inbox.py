@@ -59,19 +59,18 @@ class Filters:
     def neighbours(self, round: Round) -> tuple[str | None, str | None]:
         """The ids before and after this round, which need not be in the list itself."""
         keys = self.rounds(round.repository).values_list("key", flat=True)
-        earlier, later = Q(), Q()
-        same: dict[str, int] = {}
-        for term in self._order:
-            name = term.lstrip("-")
-            lower = Q(**same, **{f"{name}__lt": getattr(round, name)})
-            higher = Q(**same, **{f"{name}__gt": getattr(round, name)})
-            earlier, later = (
-                (earlier | higher, later | lower)
-                if term != name
-                else (earlier | lower, later | higher)
-            )
-            same[name] = getattr(round, name)
+        lower, higher = (self._beyond(round, side) for side in ("lt", "gt"))
+        earlier, later = (lower, higher) if self.view == "waiting" else (higher, lower)
         return keys.filter(earlier).last(), keys.filter(later).first()
+
+    def _beyond(self, round: Round, side: str) -> Q:
+        """Each column is bounded first, so that the database can seek in an index."""
+        *leading, last = (term.lstrip("-") for term in self._order)
+        found = Q((f"{last}__{side}", getattr(round, last)))
+        for name in reversed(leading):
+            own = getattr(round, name)
+            found = Q((f"{name}__{side}e", own)) & (Q((f"{name}__{side}", own)) | found)
+        return found
 
 
 def matching(repository: Repository, rounds: Rounds, words: str) -> Rounds:
