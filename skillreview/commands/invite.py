@@ -22,5 +22,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     role = Role[options.role.upper()]
     secret = people.invite(open_repository(options.repo), people.owner(), options.email, role)
-    link.print_link(sign_in.site(options.port) + reverse("join", args=[secret]), options.json)
+    site = sign_in.site(options.port or link.last_port())
+    link.print_link(site + reverse("join", args=[secret]), options.json)
     return 0

@@ -1,6 +1,8 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.urls import reverse
 
@@ -9,6 +11,7 @@ from skillreview.messages import BadInput, say
 from skillreview.web import sign_in
 
 DEFAULT_PORT = 8765
+PORT_FILE = "port"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,10 +23,21 @@ def add_port(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port",
         type=port_number,
-        default=DEFAULT_PORT,
         metavar="N",
-        help="the port that `serve` uses",
+        help="the default is the one that `serve` last used",
     )
+
+
+def remember_port(port: int) -> None:
+    with suppress(OSError):  # a full disk must not stop the server
+        (settings.DATA_FOLDER / PORT_FILE).write_text(str(port), "ascii")
+
+
+def last_port() -> int:
+    try:
+        return int((settings.DATA_FOLDER / PORT_FILE).read_text("ascii"))
+    except (OSError, ValueError):
+        return DEFAULT_PORT
 
 
 def port_number(text: str) -> int:
@@ -36,7 +50,8 @@ def run(options: Namespace) -> int:
     user = User.objects.filter(username=options.user.lower()).first() if options.user else None
     if options.user and user is None:
         raise BadInput(say("Nobody here has that email address."))
-    print_link(sign_in.link(options.port, reverse("account") if user else "", user), options.json)
+    destination = reverse("account") if user else ""
+    print_link(sign_in.link(options.port or last_port(), destination, user), options.json)
     return 0
 
 

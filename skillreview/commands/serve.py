@@ -12,7 +12,7 @@ from waitress.server import create_server
 
 from skillreview.actions.repositories import register_any
 from skillreview.commands import long_running
-from skillreview.commands.link import DEFAULT_PORT, port_number, print_link
+from skillreview.commands.link import DEFAULT_PORT, port_number, print_link, remember_port
 from skillreview.jobs import watching, workers
 from skillreview.jobs.demo import demo_repository
 from skillreview.messages import BadInput, Refused, say
@@ -66,7 +66,9 @@ def run(options: Namespace) -> int:
         watching.repeat(watching.follow)
     gc.freeze()  # or a page now and then pays for a walk over every module
     destination = reverse("inbox", args=[repository.slug]) if repository else ""
-    link = sign_in.link(server.effective_port, destination)  # type: ignore[union-attr]
+    port = server.effective_port  # type: ignore[union-attr]
+    remember_port(port)
+    link = sign_in.link(port, destination)
     if settings.PUBLIC_URL:  # a service's output is a log, which must hold no way in
         link = settings.PUBLIC_URL
         print(
