@@ -34,10 +34,25 @@ const actions = {
     line()?.classList.add("shown");
     line()?.scrollIntoView({ block: "center" });
   },
+  editLine: ({ dataset }) => putCaretOnLine(Number(dataset.number)),
   selectAll(box) {
     for (const other of all("[name=round]", box.closest("section"))) other.checked = box.checked;
   },
 };
+
+function putCaretOnLine(number) {
+  const editor = document.querySelector(".editor");
+  if (!editor) return;
+  const above = editor.value.split("\n").slice(0, number - 1).map((line) => `${line}\n`).join("");
+  // Lines wrap, so only a copy that holds the text above can tell how far down this one is.
+  const copy = Object.assign(document.createElement("textarea"), { className: "editor ruler", value: above });
+  copy.style.width = `${editor.clientWidth + 2 * editor.clientLeft}px`;
+  document.body.append(copy);
+  editor.setSelectionRange(above.length, above.length);
+  editor.focus();
+  editor.scrollTop = copy.scrollHeight - editor.clientHeight / 3;
+  copy.remove();
+}
 
 document.documentElement.dataset.layout = localStorage.layout ?? "split";
 
@@ -50,6 +65,11 @@ document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-action]");
   if (control) actions[control.dataset.action](control);
   for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
+});
+
+// By now a draft has been recalled into the editor.
+window.addEventListener("load", () => {
+  if (/^#L\d+$/.test(location.hash)) putCaretOnLine(Number(location.hash.slice(2)));
 });
 
 // Keys. A control names its own with data-key, so a key can do only what the page offers.

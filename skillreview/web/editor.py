@@ -76,6 +76,7 @@ def editor(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         "parts/outlook.html",
         outlook=outlook,
         skill=skill,
+        open_file=request.POST.get("file"),
         overrides=request.POST.getlist("overrides"),
     )
     return trigger_client_event(response, "saved")

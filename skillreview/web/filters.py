@@ -112,6 +112,11 @@ def dimension_name(dimension: int | str) -> str:
 
 
 @register.filter
+def line_anchor(line: int | None) -> str:
+    return f"#L{line}" if line else ""
+
+
+@register.filter
 def signed(number: float, decimals: int = 0) -> str:
     return f"{number:+.{decimals}f}".replace("-", "−")
 

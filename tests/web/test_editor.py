@@ -93,7 +93,7 @@ def test_a_round_needs_a_hypothesis_and_a_change(site, repo, editor):
 
 
 def test_a_finding_starts_the_hypothesis(site):
-    link = re.findall(r'href="([^"]+finding=[^"]+gap=9)"', site.text(site.skill))[0]
+    link = re.findall(r'href="([^"]+finding=[^"]+gap=9)#L\d+"', site.text(site.skill))[0]
     page = site.client.get(link.replace("&amp;", "&")).text
     assert ('<option value="9" selected>' in page, 'problem"></textarea>' in page) == (True, False)
 
