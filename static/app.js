@@ -92,6 +92,10 @@ document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (isTyping(event.target)) {
     if (event.key === "Escape") event.target.blur();
+    if (event.key === "ArrowDown" && event.target.matches("main [type=search]:not([list])")) {
+      event.preventDefault();
+      moveThroughList(1);
+    }
     return;
   }
   if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
@@ -113,21 +117,61 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// Ctrl+Enter sends a form from any of its fields. It never chooses a verdict: it only repeats the
+// one that was refused for want of a reason.
+
+document.addEventListener(
+  "submit",
+  ({ target, submitter }) => {
+    // On the form, because its buttons are replaced when the round's cases have run.
+    if (submitter?.name === "verdict") target.dataset.verdictAsked = submitter.value;
+  },
+  { capture: true },
+);
+
+function senderOf(form) {
+  const { verdictAsked } = form.dataset;
+  const needsReason = verdictAsked && document.querySelector("[data-needs-reason]");
+  return form.querySelector(needsReason ? `[name=verdict][value=${verdictAsked}]` : "[data-send]");
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing || event.repeat) return;
+  const button = event.target.form && senderOf(event.target.form);
+  if (!button || !isShown(button)) return;
+  event.preventDefault();
+  button.click();
+});
+
 // In the search box, the arrows move through what was found, and Enter opens the first.
+
+let wordsToOpen = null;
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || !event.target.closest("#search")) return;
   const stops = all("#search :is(input, a)");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) stops[stops.indexOf(event.target) + step]?.focus();
-  else if (event.key === "Enter" && event.target === stops[0] && stops[1]?.parentNode.dataset.words === stops[0].value) stops[1].click();
+  else if (event.key === "Enter" && event.target === stops[0]) openFirstFound(stops[0].value);
   else if (event.key === "Escape") event.target.closest("dialog").close();
   else return;
   event.preventDefault();
 });
 
+// Someone who types fast presses Enter before the answer has come.
+function openFirstFound(words) {
+  const found = document.querySelector("#search[open] #found");
+  const hasCome = found?.dataset.words === words;
+  wordsToOpen = hasCome ? null : words;
+  if (hasCome) found.querySelector("a")?.click();
+}
+
+document.addEventListener("input", () => (wordsToOpen = null));
+
 document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
-  if (target.id === "found") target.dataset.words = detail.requestConfig.parameters.q;
+  if (target.id !== "found") return;
+  target.dataset.words = detail.requestConfig.parameters.q;
+  if (wordsToOpen !== null) openFirstFound(wordsToOpen);
 });
 
 // The next round's button loads right under the pointer, where half of a double click would hit it.
@@ -182,7 +226,10 @@ document.addEventListener("landed", () => {
 document.addEventListener("htmx:load", ({ target }) => {
   if (target.dataset.forget) localStorage.removeItem(`draft:${target.dataset.forget}`);
   recall(target);
-  if (target.matches("[data-needs-reason]")) document.querySelector("[name=reason]")?.focus();
+  if (!target.matches("[data-needs-reason]")) return;
+  const reason = document.querySelector("[name=reason]");
+  reason?.focus();
+  target.querySelector(".sends").hidden = !reason?.form.dataset.verdictAsked;
 });
 
 // Once the server has a draft, the browser's copy could only go out of date.

@@ -1,0 +1,47 @@
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+
+
+def test_ctrl_enter_repeats_a_verdict_but_never_chooses_one(demo):
+    page, repo = demo
+    start, decisions = repo.head, []
+    page.on("request", lambda request: "/decide/" in request.url and decisions.append(request))
+    page.get_by_role("link", name="增加反例清单").click()
+    page.get_by_label("Reason").focus()
+    page.keyboard.press("Control+Enter")
+    page.keyboard.press("Escape")
+    page.keyboard.press("r")
+    expect(page.get_by_text("Then press Ctrl+Enter.")).to_be_visible()
+    assert (len(decisions), repo.head) == (1, start)
+
+    page.keyboard.type("Too long")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".toasts")).to_contain_text("Reverted")
+    assert "Too long" in repo.read("skills/meeting-minutes/CHANGELOG.md")
+
+
+def test_a_skill_is_found_and_its_issue_logged_without_waiting_or_pointing(demo):
+    page, _ = demo
+    title = page.get_by_role("heading", level=1)
+    page.keyboard.press("f")
+    page.keyboard.insert_text("weekly-report")
+    page.keyboard.press("Enter")
+    expect(title).to_contain_text("weekly-report")
+
+    page.keyboard.press("n")
+    expect(page.get_by_label("What went wrong")).to_be_focused()
+    page.keyboard.type("It skips Friday")
+    page.keyboard.press("Control+Enter")
+    expect(title).to_have_text("It skips Friday")
+
+
+def test_the_down_arrow_goes_from_a_search_to_its_first_row(demo):
+    page, _ = demo
+    page.keyboard.press("l")
+    expect(page.get_by_role("heading", level=1)).to_have_text("What to fix next")
+    page.keyboard.press("/")
+    page.keyboard.insert_text("weekly-report")
+    expect(page.locator("tr.skill")).to_have_count(1)
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_role("link", name="weekly-report")).to_be_focused()
