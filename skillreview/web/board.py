@@ -17,7 +17,7 @@ from skillreview.reports.board import Board, Filters
 from skillreview.web.deciding import follow
 from skillreview.web.filters import translated
 from skillreview.web.issues import next_step
-from skillreview.web.pages import go, in_repository, is_htmx, show, text_in
+from skillreview.web.pages import as_number, go, in_repository, is_htmx, show, text_in
 from skillreview.web.tickets import tickets
 
 PROBLEMS_SHOWN = 5
@@ -133,7 +133,7 @@ def move(request: HttpRequest, repository: Repository, issue_id: int) -> HttpRes
 @in_repository()
 def bulk(request: HttpRequest, repository: Repository) -> HttpResponse:
     cards = (value.partition(":") for value in request.POST.getlist("issue"))
-    seen = {int(id): status for id, _colon, status in cards if id.isdecimal() and len(id) < 18}
+    seen = {as_number(id): status for id, _colon, status in cards}
     stage, severity = text_in(request.POST, "stage"), text_in(request.POST, "severity")
     count, others = actions.edit_many(
         repository, seen if stage or severity else {}, stage, severity

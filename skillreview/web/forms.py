@@ -9,10 +9,8 @@ from skillreview.formats.versions import Step
 
 
 def reason_and_step(form: QueryDict) -> tuple[str, Step]:
-    step = form.get("step")
-    return form.get("reason", "").replace("\0", ""), cast(Step, step) if step in get_args(
-        Step
-    ) else "patch"
+    reason, step = form.get("reason", "").replace("\0", ""), form.get("step")
+    return reason, cast(Step, step) if step in get_args(Step) else "patch"
 
 
 def seen_at(form: QueryDict) -> datetime:

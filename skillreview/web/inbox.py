@@ -8,7 +8,7 @@ from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
 from skillreview.models import Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
-from skillreview.web.pages import filters_from, go, in_repository, page_of, show
+from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 
 VIEW_NAMES = {
     "waiting": gettext_lazy("Waiting"),
@@ -63,12 +63,8 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
     chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.
-        newest = request.POST.get("newest_id", "")
-        chosen = (
-            filters.rounds(repository)
-            .filter(id__lte=int(newest) if newest.isdecimal() else 0)
-            .order_by()
-        )
+        newest = number_in(request.POST, "newest_id")
+        chosen = filters.rounds(repository).filter(id__lte=newest).order_by()
     if action == "restore":
         count = actions.restore(repository, chosen)
         notice = ngettext(

@@ -24,7 +24,7 @@ from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web import evals, uses
 from skillreview.web.deciding import follow
-from skillreview.web.pages import go, in_repository, page_of, show, signed_in
+from skillreview.web.pages import go, in_repository, page_of, show, signed_in, text_in
 from skillreview.web.scoring import scoring_context
 
 TABS = ("findings", "rendered", "source", "history", "evals", "health", "notes")
@@ -35,7 +35,7 @@ PROBLEMS_BESIDE_LIBRARY = 5
 @require_GET
 @in_repository()
 def library(request: HttpRequest, repository: Repository) -> HttpResponse:
-    search, only = request.GET.get("q", "").replace("\0", "")[:200], request.GET.get("only", "")
+    search, only = text_in(request.GET, "q"), text_in(request.GET, "only")
     page = page_of(request, skills.library(repository, search, only))
     waiting = skills.waiting_by_skill(list(page))
     problems = repository.problems.filter(is_excluded=False)

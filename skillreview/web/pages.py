@@ -144,9 +144,17 @@ def text_in(query: QueryDict, name: str, limit: int = 200) -> str:
     return query.get(name, "").replace("\0", "").strip()[:limit]
 
 
-def number_in(query: QueryDict, name: str) -> int:
-    text = query.get(name, "")
+def as_number(text: str) -> int:
+    """Zero, which is no row's id, for anything that a database's integer cannot hold."""
     return int(text) if text.isdecimal() and len(text) < 18 else 0
+
+
+def number_in(query: QueryDict, name: str) -> int:
+    return as_number(query.get(name, ""))
+
+
+def numbers_in(query: QueryDict, name: str) -> list[int]:
+    return [number for text in query.getlist(name) if (number := as_number(text))]
 
 
 def filters_from(query: QueryDict, default_view: str = "waiting") -> inbox.Filters:

@@ -16,7 +16,7 @@ from skillreview.formats import goal as goals
 from skillreview.method.optimising import PRESETS, STOPS
 from skillreview.models import Attempt, Lane, Repository, Run, State
 from skillreview.reports import runs
-from skillreview.web.pages import go, in_repository, number_in, page_of, show, text_in
+from skillreview.web.pages import go, in_repository, number_in, numbers_in, page_of, show, text_in
 from skillreview.web.run_forms import GoalForm, remembered
 
 Step = Run.Step
@@ -147,9 +147,7 @@ def _steer(run: Run, form: QueryDict) -> None:
     elif action == "cancel":
         actions.cancel(run)
     elif action == "sign-off":
-        actions.sign_off(
-            run, [int(id) for id in form.getlist("sharper") if id.isdecimal() and len(id) < 18]
-        )
+        actions.sign_off(run, numbers_in(form, "sharper"))
     elif "rewrite" in form:
         actions.rewrite(get_object_or_404(run.lanes, pk=number_in(form, "rewrite")))
 

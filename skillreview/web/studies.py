@@ -17,7 +17,16 @@ from skillreview.models import ModelSettings, Repository, Study, Task
 from skillreview.reports import studies
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
-from skillreview.web.pages import get_round, go, in_repository, number_in, page_of, show, text_in
+from skillreview.web.pages import (
+    get_round,
+    go,
+    in_repository,
+    number_in,
+    numbers_in,
+    page_of,
+    show,
+    text_in,
+)
 
 
 @require_http_methods(["GET", "POST"])
@@ -52,7 +61,7 @@ def _prepared(
     objects: Objects, repository: Repository, kind: str, query: QueryDict, form: QueryDict
 ) -> Study:
     if kind == Study.Kind.NEW_SKILL:
-        ids = [id for id in form.getlist("use") if id.isdecimal() and len(id) < 18]
+        ids = numbers_in(form, "use")
         uses = list(repository.uses.filter(pk__in=ids, skill=None))
         name, parent = text_in(form, "name"), text_in(form, "parent", 1_000)
         return actions.new_skill(
