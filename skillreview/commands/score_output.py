@@ -32,11 +32,18 @@ def _describe_skill(skill: Report, with_findings: bool) -> list[str]:
     top = skill["gaps"][0]
     gap = f"{NAMES[top['dimension']]} -{top['gap']:.1f}" if top["gap"] else "-"
     flag = "" if skill["runtime_neutral"] else "  (tied to one runtime)"
-    lines = [f"{skill['total']:5.1f}  {gap:<20}  {skill['path']}{flag}"]
-    for finding in skill["findings"] if with_findings else []:
+    label = skill["name"] if skill["path"] == "." else skill["path"]
+    lines = [f"{skill['total']:5.1f}  {gap:<20}  {label}{flag}"]
+    for finding in _in_order_of_gaps(skill) if with_findings else []:
         points = f" (-{finding['points']})" if finding["points"] else ""
         place = ":".join(str(finding[key]) for key in ("file", "line") if finding[key])
         subject = NAMES.get(finding["dimension"], "Runtime neutrality")
         lines.append(f"{'':7}{place}  {subject}{points}: {finding['message']}")
         lines.append(f"{'':9}{finding['fix']}")
     return lines
+
+
+def _in_order_of_gaps(skill: Report) -> list[Report]:
+    """As on the skill's page, where ties to a runtime come first."""
+    ranks = {gap["dimension"]: rank for rank, gap in enumerate(skill["gaps"])}
+    return sorted(skill["findings"], key=lambda finding: ranks.get(finding["dimension"], -1))

@@ -1,11 +1,13 @@
 """Template filters, built into every template."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
 from django import template
 from django.utils import timezone
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, gettext_lazy
 
@@ -109,6 +111,12 @@ def dimension_name(dimension: int | str) -> str:
         if isinstance(dimension, int) and dimension in NAMES
         else str(dimension)
     )
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """For a sentence that is also printed as Markdown."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

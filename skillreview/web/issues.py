@@ -43,13 +43,14 @@ def next_step(issue: Issue, stage: str, round: Round | None) -> str:
 @in_repository()
 def new(request: HttpRequest, repository: Repository) -> HttpResponse:
     if request.method == "GET":
+        skills = _choices(repository, "")
         return show(
             request,
             repository,
             "new_issue.html",
             severities=issues.SEVERITIES,
-            **_choices(repository, ""),
-            typed_skill=text_in(request.GET, "skill"),
+            skills=skills,
+            typed_skill=_known_skill(text_in(request.GET, "skill", 1_000), skills),
         )
     if not (name := text_in(request.POST, "skill", 1_000)):
         raise BadInput(say("Say which skill it happened in."))
@@ -63,12 +64,19 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
     )
 
 
-def _choices(repository: Repository, search: str) -> dict[str, Any]:
-    return {
-        "skills": library(repository, search)
-        .order_by("path")
-        .values_list("name", "path")[:MOST_SKILLS_OFFERED]
-    }
+def _choices(repository: Repository, search: str) -> list[tuple[str, str]]:
+    found = library(repository, search).order_by("path")
+    return list(found.values_list("name", "path")[:MOST_SKILLS_OFFERED])
+
+
+def _known_skill(asked: str, skills: list[tuple[str, str]]) -> str:
+    """The only skill needs no choosing. One at the root goes by its name, since its path is "."."""
+    if len(skills) != 1:
+        return asked
+    ((name, path),) = skills
+    if asked not in ("", path):
+        return asked
+    return name if path == "." else path
 
 
 @require_GET
@@ -84,7 +92,7 @@ def similar(request: HttpRequest, repository: Repository) -> HttpResponse:
     except BadInput:
         alike = []
     return show(
-        request, repository, "parts/similar.html", alike=alike, **_choices(repository, name)
+        request, repository, "parts/similar.html", alike=alike, skills=_choices(repository, name)
     )
 
 

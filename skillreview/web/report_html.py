@@ -24,9 +24,11 @@ def body(report: Report, root: str = "") -> SafeString:
         (section, [(table, rows(table, root)) for table in section.tables if table.rows])
         for section in report.sections
     ]
-    return render_to_string(
-        "parts/report.html", {"report": report, "sections": sections, "root": root}
-    )
+    is_blank = not any(section.summary for section in report.sections)
+    if is_blank:  # saying so once is enough
+        sections = [(section, tables) for section, tables in sections if tables]
+    context = {"report": report, "sections": sections, "root": root, "is_blank": is_blank}
+    return render_to_string("parts/report.html", context)
 
 
 def whole_file(report: Report, period: str) -> str:
