@@ -74,6 +74,6 @@ def _cell(column: Column, value: Any, root: str) -> str:
         path = (
             f"rounds/{quote(value)}/" if column.kind == "round" else f"trends/?skill={quote(value)}"
         )
-        name = escape(value.rpartition("/")[2])
+        name = escape(reading(column.kind, value).rpartition("/")[2])
         text = f'<a href="{escape(root)}{path}" title="{text}">{name}</a>'
     return f"<td>{text}</td>"

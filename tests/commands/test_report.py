@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from skillreview.jobs import round_scores
 from skillreview.models import Repository
-from skillreview.reports.trends import index, ratchet
+from skillreview.reports.trends import climb, index, ratchet
 from skillreview.reports.trends.facts import Scope
 from tests.support import ISSUES, SKILL, issue, log, log_row, skill_text
 
@@ -208,6 +208,31 @@ def test_across_skills_a_stem_leads_from_each_rounds_earlier_score(repo, run):
     better, worse = run("report", repo).ok()["tables"]["scores"][-2:]
     gain = round(100 * (better["static"] - better["static_before"]) / 77, 1)
     assert gain > 0 and worse["static"] < worse["static_before"]
-    [chart] = ratchet.section(index.facts_of(Repository.objects.get(), Scope())).charts
+    *_, chart = ratchet.section(index.facts_of(Repository.objects.get(), Scope())).charts
     stems = chart.figure["data"][0]["error_y"]
     assert (stems["arrayminus"][-3:], stems["array"][-3:]) == ([gain, 0, 0], [0, 0, gain])
+
+
+def test_the_running_gain_leaves_out_a_reverted_round_and_ends_on_the_last(repo, run, monkeypatch):
+    monkeypatch.setattr(climb, "MOST_POINTS", 2)
+    paths = [f"skills/{name}/SKILL.md" for name in "abcd"]
+    repo.commit("more", {path: skill_text(path[7]) for path in paths})
+    first, *_ = [repo.commit("better", {path: repo.read(path) + BLACKLIST}) for path in paths]
+    run("revert", repo, first, "--reason", "r").ok()
+    tables = run("report", repo).ok()["tables"]
+    [gain] = {row["gain"] for row in tables["static_movers"]}
+    assert tables["running_gain"] == [
+        {"rounds": n, "date": tables["scores"][-1]["date"], "gain": pytest.approx(n * gain)}
+        for n in (1, 3)
+    ]
+
+
+def test_dates_apply_to_the_count_of_issues(repo, run):
+    repo.commit("issues", {ISSUES: issue("a") + issue("b", status="fixed", fixed_at="2026-06-30")})
+
+    def summary(*options):
+        return " ".join(run("report", repo, *options).ok()["summary"])
+
+    assert "unfinished: 1. Fixed: 1." in summary()
+    assert "unfinished: 0. Fixed: 1." in summary("--since", "2026-06-29")
+    assert "Issues" not in summary("--until", "2020-01-01")

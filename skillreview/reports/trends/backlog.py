@@ -73,11 +73,15 @@ def section(facts: Facts) -> Section:
             ],
         ),
     ]
+    has_dates = facts.scope.since or facts.scope.until
+    counted = opened if has_dates else facts.issues
     counts = {
-        "open": sum(issue.stage not in FINISHED for issue in facts.issues),
-        "fixed": len(done),
+        "open": sum(issue.stage not in FINISHED for issue in counted),
+        "fixed": len(fixed if has_dates else done),
     }
-    summary = [_("Issues unfinished: %(open)s. Fixed: %(fixed)s.") % counts] * bool(facts.issues)
+    summary = [_("Issues unfinished: %(open)s. Fixed: %(fixed)s.") % counts] * bool(
+        counted or fixed
+    )
     summary += (
         [_("A fix takes %(time)s, at the median.") % {"time": reading("days", median(to_fix))}]
         if to_fix

@@ -38,6 +38,11 @@ class RoundFact(NamedTuple):
     gain: float | None  # in static points
     growth: int | None  # in lines
     has_other_gain: bool  # it fixes a case, or the advice is keep
+    time: str | None  # as the database spells it, since few are ever read
+
+    @property
+    def stands(self) -> bool:
+        return self.is_on_branch and self.state != "reverted"
 
 
 class LogFact(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, time, tzinfo
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -170,9 +171,9 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
     fixing = rounds.filter(MAY_HAVE_ISSUES).values_list("id", "evals_data")
     fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
     columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
-    # Subtracted here: Django would convert each row's computed columns, which takes longer.
-    sizes = ("static_before", "static_after", "added", "removed")
-    rows = rounds.order_by("position", "id").values_list(*columns, *sizes)
+    # Raw values: Django would convert each row's dates and differences, which takes longer.
+    raw = ("static_before", "static_after", "added", "removed", Cast("created_at", TextField()))
+    rows = rounds.order_by("position", "id").values_list(*columns, *raw)
     return [
         RoundFact(
             skill,
@@ -180,12 +181,13 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
             source,
             tags,
             origin != "submit",
-            was_kept,
+            kept,
             None if old is None or new is None else new - old,
             None if added is None or cut is None else added - cut,
             advice == "keep" or id in fixed,
+            at,
         )
-        for id, skill, state, source, tags, origin, was_kept, advice, old, new, added, cut in rows
+        for id, skill, state, source, tags, origin, kept, advice, old, new, added, cut, at in rows
     ]
 
 

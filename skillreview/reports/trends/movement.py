@@ -106,7 +106,7 @@ def _static_gains(facts: Facts, rounds: dict[SkillKey, list[RoundFact]]) -> Iter
     for skill, own in rounds.items():
         gain, count, lines, has_other_gain = 0.0, 0, 0, False
         for each in own:
-            if each.is_on_branch and each.state != "reverted":
+            if each.stands:
                 if each.gain is None:
                     break
                 gain, count, lines = gain + each.gain, count + 1, lines + (each.growth or 0)

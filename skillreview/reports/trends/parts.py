@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from skillreview.formats import layout
 from skillreview.messages import Problem
 from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
@@ -126,6 +127,7 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     ),
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
+    "skill": lambda value: _("Top folder") if value == layout.ROOT else value,
     "scorer": lambda value: _("Static check") if value == "static" else value,
     "dimension": _dimension,
     "flag": lambda value: _("Yes") if value else "",

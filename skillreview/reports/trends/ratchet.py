@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.method.gate import DryRuns
 from skillreview.models import State
-from skillreview.reports.trends import charts
+from skillreview.reports.trends import charts, climb
 from skillreview.reports.trends.facts import Facts, Step
 from skillreview.reports.trends.parts import Chart, Column, Figure, Section, Table
 
-MOST_DATES_SHOWN = 8
+MOST_DATES_SHOWN = 5
 
 
 def section(facts: Facts) -> Section:
@@ -63,7 +63,9 @@ def section(facts: Facts) -> Section:
     )
     found = Table("scores", _("Scores by round"), columns, rows, len(rows), note, is_folded=True)
     empty = _("No round or logged score falls in this range.")
-    return Section("ratchet", _("The ratchet"), _summary(facts), [found], empty, _charts(facts))
+    totals = climb.totals(facts)
+    drawn = [*climb.chart(totals), *_charts(facts)]
+    return Section("ratchet", _("The ratchet"), _summary(facts), [totals, found], empty, drawn)
 
 
 def _day(step: Step) -> str | None:
