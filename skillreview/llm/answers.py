@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
@@ -35,6 +36,34 @@ def _unless_none(value: Any) -> Any:
     )
 
 
+def _is_copied(source: str, data: object, reviewed: str) -> bool:
+    """By member too: a quotation may reorder or drop keys, and a prompt may split the object."""
+    text = _squeezed(reviewed)
+    return _squeezed(source) in text or all(
+        any(
+            _squeezed(json.dumps(member, ensure_ascii=is_escaped)[1:-1]) in text
+            for is_escaped in (False, True)
+        )
+        for member in _members(data)
+    )
+
+
+def _members(data: object) -> Iterator[dict[str, object]]:
+    """Each innermost key with its value."""
+    for key, value in data.items() if isinstance(data, dict) else ():
+        inner = [
+            member
+            for item in (value if isinstance(value, list) else [value])
+            for member in _members(item)
+        ]
+        yield from inner or [{key: value}]
+
+
+def _squeezed(text: str) -> str:
+    # An agent is shown "@" in its wide form, and quotes that.
+    return "".join(text.replace("＠", "@").split())
+
+
 Text = Annotated[str, BeforeValidator(_tidy)]
 Quoted = Annotated[Text, BeforeValidator(_unless_none)]
 _AS_NUMBER = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
@@ -64,7 +93,8 @@ class Answer(BaseModel):
         fenced = _ONE_FENCE.fullmatch(reply)
         source = fenced[1] if fenced else reply
         try:
-            answer = cls.model_validate(json.loads(source, strict=False))
+            data = json.loads(source, strict=False)
+            answer, is_copied = cls.model_validate(data), _is_copied(source, data, reviewed)
         except ValidationError as error:
             fault = error.errors()[0]
             key = ".".join(map(str, fault["loc"]))
@@ -77,7 +107,7 @@ class Answer(BaseModel):
             ) from None
         except (ValueError, RecursionError):
             raise Unreadable(say("The answer is not one JSON object.")) from None
-        if "".join(source.split()) in "".join(reviewed.split()):
+        if is_copied:
             raise Unreadable(say("The answer only repeats an object that is in the reviewed text."))
         return answer
 
