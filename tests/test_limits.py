@@ -5,8 +5,10 @@ import os
 import resource
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -27,6 +29,7 @@ from tests.support import (
     git_with,
     issue,
     skill_text,
+    start,
 )
 from tests.web.conftest import site  # noqa: F401
 
@@ -159,6 +162,16 @@ def test_long_typed_text_is_refused(repo, capped, tmp_path):
     assert repo.head == commit
 
 
+def test_a_long_comment_is_refused(site, repo):  # noqa: F811
+    key, longest = site.key(repo.round(3)), "好" * limits.REASON_CHARACTERS
+    with little_more_memory():
+        for text in (longest + "x", "x" * 19 * MIB):
+            response = site.post(f"rounds/{key}/comments/", text=text)
+            assert "The comment is longer than 4000 characters" in response.text
+    site.post(f"rounds/{key}/comments/", text=longest)
+    assert [comment.text for comment in site.repository.rounds.get().comments.all()] == [longest]
+
+
 def test_a_large_file_is_listed_without_its_diff(site, repo):  # noqa: F811
     files = {
         SKILL: repo.edited(3, "Step 3 does its best."),
@@ -178,6 +191,21 @@ def test_a_large_request_is_refused(site, repo):  # noqa: F811
         response = site.post("decide/", round=key, verdict="keep", padding="x" * 20 * MIB)
     site.work()
     assert (response.status_code in (400, 413), repo.head) == (True, commit)
+
+
+def test_the_server_refuses_a_large_request_before_its_body_is_sent(home):
+    def status_of_post(length, body):
+        with closing(HTTPConnection(address, timeout=20)) as connection:
+            connection.request("POST", "/", body, {"Content-Length": str(length)})
+            return connection.getresponse().status
+
+    with start("serve", "--port", "0", "--no-browser") as server:
+        try:
+            address = urlsplit(json.loads(server.stdout.readline())["link"]).netloc
+            assert status_of_post(20 * MIB + 1, b"") == 413
+            assert status_of_post(19 * MIB, bytes(19 * MIB)) == 403  # read, and found unsigned
+        finally:
+            server.terminate()
 
 
 def test_a_git_command_that_hangs_is_stopped(repo, tmp_path, monkeypatch):
