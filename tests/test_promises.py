@@ -10,8 +10,8 @@ def test_an_imported_score_names_its_file_and_line(site, repo):  # noqa: F811
     repo.commit("Log", {"logs/results.tsv": log(log_row("HEAD", "71.5", status="baseline"))})
     site.work()
     page = site.text(site.skill, tab="history")
-    for expected in ("71.5", "imported", "logs/results.tsv:2"):
-        assert expected in page.lower()
+    section = page.partition("<h2>Imported scores")[2].partition("</section>")[0]
+    assert ("71.5" in section, "logs/results.tsv:2" in section) == (True, True)
 
 
 def test_it_works_from_an_odd_home_in_an_ascii_locale_with_only_git(repo, home, tmp_path):

@@ -8,6 +8,8 @@ import pytest
 from skillreview.models import Call
 from tests.model_server import Fault, error, sensible, verdict
 from tests.support import SKILL
+from tests.web.conftest import site  # noqa: F401
+from tests.web.test_promises import figures
 
 GOOD = json.dumps(verdict("A"))
 LOGIN = Fault(body="<html>Please sign in</html>", headers={"content-type": "text/html"})
@@ -42,6 +44,17 @@ def test_a_fault_gives_no_vote(repo, run, model, commit, configure, fault, code,
     outcome.fails(1, words)
     assert (outcome.data["votes"], outcome.data["advice"]) == (None, None)
     assert [call.error_code for call in Call.objects.all()] == [code] * calls
+
+
+@pytest.mark.parametrize("fault", [LOGIN, Fault(body=GOOD, ending="pings")])
+def test_an_outage_puts_no_point_on_a_chart(site, repo, run, model, commit, configure, fault):  # noqa: F811
+    configure(seconds=1)
+    model.answer = fault
+    assert (run("judge", repo, commit).status, run("score", repo).status) == (1, 1)
+    tables = run("report", repo).ok()["tables"]
+    assert (tables["votes"], {row["model"] for row in tables["scores"]}) == ([], {None})
+    drawn = [trace for figure in figures(site.text("trends/")) for trace in figure["data"]]
+    assert [trace["name"] for trace in drawn if trace["type"] == "scatter"] == ["Static check"]
 
 
 def test_a_server_that_is_down(repo, run, model, commit):

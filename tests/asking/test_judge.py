@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from skillreview.models import Call, Transcript
+from skillreview.models import Call, Round, Transcript
 from tests.model_server import KEY, error, side_with, verdict
 from tests.support import FOLDER, SKILL, log, log_row
 
@@ -67,6 +67,10 @@ def test_unsure_needs_no_reason_and_an_overruled_panel_stays_as_it_was(repo, run
     run("keep", repo, commit).fails(1, "reason")
     kept = run("keep", repo, commit, "--reason", "They missed it").ok()
     assert (kept["advice"], kept["votes"]["worse"]) == ("revert", 2)
+    assert Round.objects.get().full_advice.verdict == "revert"
+    (decision,) = repo.record(kept)["decisions"]
+    assert (decision["verdict"], decision["advice"]) == ("keep", "revert")
+    assert [vote["choice"] for vote in decision["panel"]["votes"]] == ["worse", "worse"]
     run("judge", repo, commit, "--judges", "5").fails(1, "kept")
     assert run("judge", repo, commit).ok()["votes"] == kept["votes"]
     model.answer, other = verdict("tie"), repo.round(15)

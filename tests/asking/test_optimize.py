@@ -115,6 +115,11 @@ def test_two_slight_wins_stop_it(optimize):
     [
         ("Sure, here you go!", "bad_answers", "JSON"),
         (Fault(body='{"edits": [', stop="max_tokens"), "bad_answers", "cut off"),
+        (
+            Fault(body=json.dumps(edit("Step 1 does", "Step 1 did")), stop="max_tokens"),
+            "bad_answers",
+            "cut off",
+        ),
         (edit("", "x", "../../README.md"), "invalid_edits", "inside the skill"),
         (edit("", "x", "/tmp/x"), "invalid_edits", "inside the skill"),
         (edit("", "[]", "evals/evals.json"), "invalid_edits", "how the skill is tested"),

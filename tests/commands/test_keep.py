@@ -87,6 +87,9 @@ def test_going_against_advice_needs_a_reason_and_leaves_the_votes(repo, run):
     assert repo.head == commit
     round = run("keep", repo, commit, "--reason", "The judges missed the point").ok()
     assert (round["votes"], round["advice"]) == ({"better": 0, "worse": 3, "tie": 0}, "revert")
+    (decision,) = repo.record(round)["decisions"]
+    assert (decision["verdict"], decision["advice"]) == ("keep", "revert")
+    assert decision["votes"]["worse"] == 3
     assert repo.status == "?? results.tsv"
 
 

@@ -45,9 +45,11 @@ def test_bookkeeping_and_other_commits_leave_it_valid(repo, run, submit):
     assert repo.read(SKILL) == skill_text(version="2.0.1").replace("Step 3 does its part.", "New.")
 
 
-def test_keeping_one_makes_its_rival_stale(repo, run, submit):
+def test_keeping_one_makes_its_rival_stale(repo, run, rounds, submit):
     first, second = submit(repo.edited(3, "A.")).ok(), submit(repo.edited(15, "B.")).ok()
     run("keep", repo, first["id"]).ok()
+    states = {round["id"]: round["state"] for round in rounds(repo)}
+    assert states == {first["id"]: "kept", second["id"]: "stale"}
     run("keep", repo, second["id"]).fails(1, "stale")
 
 

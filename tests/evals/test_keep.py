@@ -46,6 +46,13 @@ def test_a_candidate_cannot_edit_its_own_exam(repo, run, cases, exam):
     run("keep", repo, commit, "--acknowledge", "--reason", "r").fails(1, "gate blocks", "step-1")
 
 
+@pytest.mark.parametrize("exam", [evals(holds_step(1, risk="low")), evals(), None])
+def test_a_weakened_exam_is_a_red_line_even_where_no_case_breaks(repo, run, cases, exam):
+    cases(holds_step(1))
+    commit = repo.commit("weaken", improved(repo, 2) | {EVALS: exam})
+    run("keep", repo, commit).fails(1, "how the skill is tested", "evals/evals.json")
+
+
 @pytest.mark.parametrize("output", ["wrong", None])
 def test_each_version_is_graded_on_its_own_fixture(repo, run, cases, output):
     cases(

@@ -24,6 +24,7 @@ def test_an_unmeasured_dimension_is_no_zero():
     assert 8 not in dict(ranked(scores))
 
 
-def test_weights_must_add_up_to_100():
-    with pytest.raises(BadInput, match="add up to 99"):
-        replace(DEFAULT, weights=DEFAULT.weights | {1: 6})
+@pytest.mark.parametrize(("weight", "total"), [(6, 99), (8, 101)])
+def test_weights_must_add_up_to_100(weight, total):
+    with pytest.raises(BadInput, match=f"add up to {total}"):
+        replace(DEFAULT, weights=DEFAULT.weights | {1: weight})
