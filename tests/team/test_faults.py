@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -165,3 +166,15 @@ def test_ten_reviewers_on_one_round(cluster, remote, pushed):
         if answer.status_code == 409
     ]
     assert told == [[decision["reviewer"]]] * 5
+
+
+def test_a_killed_server_leaves_no_process_on_its_port(cluster):
+    port = cluster.owner.base_url.port
+    cluster.run("serve", "--port", port).fails(1, f"Port {port} cannot be used: Address already")
+    cluster.processes[0].kill()
+
+    def is_closed():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) != 0
+
+    wait_until(is_closed)
