@@ -78,6 +78,15 @@ class Grading(models.TextChoices):
 UNGRADED = models.Q(grading__in=[Grading.DUE, Grading.AGAIN, Grading.RUNNING])
 
 
+# These name every log and issue file, so a page or a poll loads them only if it must.
+FILE_LISTS = ("local_logs", "issue_stamps", "deleted_logs", "log_stamps")
+
+
+class _Repositories(models.Manager["Repository"]):
+    def get_queryset(self) -> models.QuerySet["Repository"]:
+        return super().get_queryset().defer(*FILE_LISTS)
+
+
 class Repository(models.Model):
     path = models.TextField(unique=True)  # or its URL
     slug = models.SlugField(unique=True, allow_unicode=True, max_length=80)
@@ -118,6 +127,8 @@ class Repository(models.Model):
     board_notice = models.JSONField(null=True)  # why an edit to an issue was taken back
     progress = models.JSONField(null=True)
     error = models.JSONField(null=True)
+
+    objects = _Repositories()
 
     class Meta:
         ordering = ["name", "id"]

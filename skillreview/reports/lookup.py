@@ -76,11 +76,7 @@ def later_rounds(round: Round) -> list[Round]:
     )
     if round.origin == Origin.SUBMIT:
         return []
-    return [
-        other
-        for other in later.select_related("skill").in_order()
-        if other.commit not in round.covers
-    ]
+    return [other for other in later.in_order() if other.commit not in round.covers]
 
 
 def rounds_of_branch(repository: Repository, branch: str) -> list[Round]:

@@ -107,7 +107,7 @@ def preview(
     is_brief: bool = False,
 ) -> Preview:
     tip = repository.branches.get(rounds[0].branch, repository.tip)
-    draft = Draft(repository.mirror, objects, tip, writes=False)
+    draft = Draft(repository.own_mirror, objects, tip, writes=False)
     intent = Intent(
         "preview",
         verdict,

@@ -131,7 +131,9 @@ def is_htmx(request: HttpRequest) -> bool:
 
 
 def get_round(repository: Repository, key: str) -> Round:
-    return get_object_or_404(repository.rounds.select_related("skill"), key=key)
+    round = get_object_or_404(repository.rounds.select_related("skill"), key=key)
+    round.skill.repository = repository
+    return round
 
 
 def page_of(

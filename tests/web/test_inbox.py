@@ -5,7 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from skillreview.messages import BadInput
-from tests.support import CHANGELOG, META, SKILL, log, log_row, skill_text
+from skillreview.models.repository import FILE_LISTS
+from tests.support import CHANGELOG, EVALS, META, SKILL, evals, holds_step, log, log_row, skill_text
 
 NIGHT = "auto-optimize/night"
 
@@ -67,6 +68,14 @@ def test_pages_keep_their_size_and_number_of_queries(site, repo):
     repo.round(9)
     assert cost() == small
     assert len(listed(site)) == len(site.get("library/").context["rows"]) == 50
+
+
+def test_no_daily_page_loads_the_lists_that_name_every_file(site, repo):
+    repo.commit("Cases", {EVALS: evals(holds_step(20))})
+    paths = ("", "library/", "issues/", site.skill, f"rounds/{site.key(repo.round(3))}/", "status/")
+    with CaptureQueriesContext(connection) as queries:
+        assert {site.client.get(site.root + path).status_code for path in paths} == {200}
+    assert [name for name in FILE_LISTS for query in queries if name in query["sql"]] == []
 
 
 @pytest.mark.parametrize("main_moves", [False, True])

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Router
 from ninja.errors import HttpError
@@ -19,7 +20,7 @@ router = Router()  # one for all, since a path can belong to only one
 
 class Bearer(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
-        found = Token.objects.select_related("repository").filter(secret_hash=hashed(token)).first()
+        found = Token.objects.filter(secret_hash=hashed(token)).first()
         if found and found.used_on != timezone.localdate():
             Token.objects.filter(pk=found.pk).update(used_on=timezone.localdate())
         return found
@@ -29,11 +30,10 @@ class Bearer(HttpBearer):
 def allowed(request: HttpRequest, slug: str, scope: Scope) -> Iterator[Repository]:
     """Every operation goes through here. A token knows of no repository but its own."""
     token: Token = request.auth  # type: ignore[attr-defined]
-    if token.repository.slug != slug:
-        raise Http404
+    repository = get_object_or_404(Repository, pk=token.repository_id, slug=slug)
     if scope not in token.scopes:
         raise HttpError(403, f"This token lacks the scope “{scope}”.")
-    if token.repository.synced_at is None:
+    if repository.synced_at is None:
         raise Refused(say("The repository is being read. Try again when that has finished."))
     with acting_as(token.person):
-        yield token.repository
+        yield repository
