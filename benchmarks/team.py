@@ -22,7 +22,7 @@ SECONDS = 40
 SECONDS_TO_READ = 6  # on average, between one reviewer's pages
 SECONDS_BETWEEN_POLLS = 2
 DECISIONS = 200
-JUDGED = 48
+JUDGED = 96
 CALLS = 8
 ROOT = "/r/skills/"
 

@@ -16,7 +16,7 @@ from skillreview.actions import asking, issues, runs
 from skillreview.celery import request
 from skillreview.jobs import grading, notices, round_scores
 from skillreview.jobs.asking import slots
-from skillreview.jobs.sync.observation import observe
+from skillreview.jobs.sync.observation import seems_unchanged
 from skillreview.messages import UserError
 from skillreview.models import Landing, ModelSettings, Repository, Run, Task, TeamRubric, copies
 from skillreview.models.asking import FOR_COMMAND
@@ -92,10 +92,9 @@ def _needs_sync(repository: Repository, is_due: bool) -> bool:
     if is_due or repository.error:
         return is_due
     try:
-        seen = observe(repository, look_for_new_logs=False)
+        return not (seems_unchanged(repository) and repository.own_mirror.exists())
     except UserError:
         return True
-    return seen.fingerprint != repository.fingerprint or not repository.own_mirror.exists()
 
 
 def _look_at_tasks() -> None:

@@ -14,6 +14,9 @@ from skillreview.jobs import watching
 from skillreview.models import Worker
 from skillreview.models.operations import SECONDS_BETWEEN_BEATS
 
+# Polling the in-memory broker is most of an idle server's work, so only awaited queues do it often.
+SECONDS_BETWEEN_POLLS = {"land": 0.02, "sync": 0.05, "grade": 0.05, "ask": 0.05}
+
 _name = f"{socket.gethostname()}:{os.getpid()}"
 
 
@@ -21,8 +24,12 @@ def start(threads: Mapping[str, int] = THREADS) -> None:
     # A page gives up the interpreter at each query, and would wait 5 ms for it behind a busy job.
     sys.setswitchinterval(0.0005)
     for queue, concurrency in threads.items():
+        app = new_app()  # an app holds one choice of queues, so workers cannot share it
+        if not settings.HAS_BROKER:
+            pause = SECONDS_BETWEEN_POLLS.get(queue, 0.25)
+            app.conf.broker_transport_options = {"polling_interval": pause}
         worker = WorkController(
-            app=new_app(),  # an app holds one choice of queues, so workers cannot share it
+            app=app,
             hostname=f"{queue}@{_name}",
             queues=[queue],
             pool="threads",

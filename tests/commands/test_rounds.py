@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
-from tests.support import CHANGELOG, FOLDER, SKILL, Repo, log, log_row, skill_text
+from skillreview.commands.setup import open_repository
+from skillreview.jobs.sync import observation
+from tests.support import CHANGELOG, FOLDER, ISSUES, SKILL, Repo, issue, log, log_row, skill_text
 
 
 def test_a_round_has_the_documented_keys(repo, rounds):
@@ -255,3 +257,14 @@ def test_deepening_a_shallow_clone_shows_the_older_rounds(repo, rounds, clone):
     assert len(rounds(shallow)) == 1
     shallow.git("fetch", "--unshallow")
     assert rounds(shallow) == rounds(repo)
+
+
+def test_the_watcher_glances_at_logs_first_and_a_sync_at_every_file(repo, run, monkeypatch):
+    monkeypatch.setattr(observation, "MOST_WATCHED", 1)
+    repo.commit("Logs", {"z/results.tsv": log(), ISSUES: issue("a")})
+    repository = open_repository(repo.path)
+    (repo.path / ISSUES).write_text(issue("a") + issue("b"))
+    assert observation.seems_unchanged(repository)
+    assert (repository := open_repository(repo.path)).issues.count() == 2
+    (repo.path / "z/results.tsv").write_text(log(log_row(repo.head)))
+    assert not observation.seems_unchanged(repository)

@@ -33,16 +33,12 @@ class RoundFact(NamedTuple):
     state: str
     source: str
     dimensions: str
-    is_on_branch: bool
+    stands: bool  # its edit is on the branch, and has not been reverted
     was_kept: bool
     gain: float | None  # in static points
     growth: int | None  # in lines
     has_other_gain: bool  # it fixes a case, or the advice is keep
     time: str | None  # as the database spells it, since few are ever read
-
-    @property
-    def stands(self) -> bool:
-        return self.is_on_branch and self.state != "reverted"
 
 
 class LogFact(NamedTuple):

@@ -180,7 +180,7 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
             state,
             source,
             tags,
-            origin != "submit",
+            origin != "submit" and state != "reverted",
             kept,
             None if old is None or new is None else new - old,
             None if added is None or cut is None else added - cut,
