@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import django
+from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection
 
@@ -20,15 +21,28 @@ def start_django() -> None:
             say("The database cannot be reached: %(cause)s", cause=" ".join(str(error).split()))
         ) from None
     if not _is_migrated():
-        from django.db.migrations.executor import MigrationExecutor
-
         with named_lock("migrate"):
-            executor = MigrationExecutor(connection)
-            # Ours go last, so that their being applied shows that all are.
-            leaves = executor.loader.graph.leaf_nodes()
-            executor.migrate(sorted(leaves, key=lambda leaf: leaf[0] == "skillreview"))
+            _migrate()
     if settings.IS_SHARED:
         TeamRubric.adopt()
+
+
+def _migrate() -> None:
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    if executor.loader.applied_migrations:
+        # Ours go last, so that their being applied shows that all are.
+        leaves = executor.loader.graph.leaf_nodes()
+        executor.migrate(sorted(leaves, key=lambda leaf: leaf[0] == "skillreview"))
+        return
+    # A new database gets today's tables at once. Replaying their history takes seconds.
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 def _is_migrated() -> bool:

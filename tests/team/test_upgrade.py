@@ -1,8 +1,12 @@
 """The database through an upgrade, and through a backup into the other kind."""
 
+import os
 import sqlite3
 import subprocess
 from contextlib import closing
+
+import psycopg
+import pytest
 
 from tests.support import COMMAND, SKILL, finish, start
 
@@ -65,3 +69,34 @@ def test_a_bad_address_is_named_and_its_password_is_not(home):
         True,
         False,
     )
+
+
+SCHEMAS = {
+    "sqlite": [
+        """SELECT t.name, c.name, c.type, c."notnull", c.dflt_value, c.pk
+        FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'""",
+        "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index'",
+    ],
+    "postgresql": [
+        """SELECT table_name, column_name, data_type, is_nullable, column_default
+        FROM information_schema.columns WHERE table_schema = 'public'
+        AND table_name !~ '^auth_(user|group)_'""",  # unused, and Django itself varies their ids
+        "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
+        "SELECT conrelid::regclass::text, pg_get_constraintdef(oid) FROM pg_constraint",
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", SCHEMAS)
+def test_a_new_database_is_what_the_migrations_would_make(kind, postgres, tmp_path):
+    def schema(name, *command):
+        url, folder = postgres.create() if kind == "postgresql" else "", tmp_path / name
+        variables = os.environ | {"DATABASE_URL": url, "SKILLREVIEW_HOME": str(folder)}
+        subprocess.run([*COMMAND, *command], env=variables, check=True, capture_output=True)
+        opened = psycopg.connect(url) if url else sqlite3.connect(folder / "skillreview.sqlite3")
+        with closing(opened) as database:
+            queries = [*SCHEMAS[kind], "SELECT app, name FROM django_migrations"]
+            return {row for query in queries for row in database.execute(query)}
+
+    new = schema("new", "link")
+    assert len(new) > 500 and new ^ schema("replayed", "migrate") == set()
