@@ -20,9 +20,9 @@ PARTS: dict[str, Callable[[Path, Path], None]] = {
     "trends": trends.measure,
     "sweep": sweep.measure,
     "board": board.measure,
-    "judges": judging.measure,
     "evals": evals.measure,
 }
+NAMES = ["scan", *PARTS, "judges"]
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--agnix", metavar="PROGRAM", help="a peer to time beside scan")
     parser.add_argument("--skillsaw", metavar="PROGRAM", help="another; slow past 1,000 skills")
-    parser.add_argument("--only", nargs="+", choices=["scan", *PARTS], default=["scan", *PARTS])
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
     options = parser.parse_args()
     peers = {name: program for name in ("agnix", "skillsaw") if (program := getattr(options, name))}
     print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
@@ -44,6 +44,9 @@ def main() -> None:
                 scanning.measure(repository, Path(folder), peers)
             for name in filter(options.only.__contains__, PARTS):
                 PARTS[name](repository, Path(folder, "home"))
+            if "judges" in options.only:  # it prices the real rounds, and not those added above
+                untouched = shutil.copytree(source, Path(folder, "untouched"), symlinks=True)
+                judging.measure(Path(untouched), Path(folder))
 
 
 main()

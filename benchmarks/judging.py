@@ -18,8 +18,7 @@ ROUNDS = 50
 PENDING = "SELECT 1 FROM skillreview_task WHERE status = 'pending'"
 
 
-def measure(repository: Path, home: Path) -> None:
-    scratch = home.parent
+def measure(repository: Path, scratch: Path) -> None:
     for least_cached in (512, 1024, 4096):
         _input_cost(repository, scratch / f"cost-{least_cached}", least_cached)
     _throughput(repository, scratch / "throughput")

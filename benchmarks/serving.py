@@ -44,8 +44,8 @@ class Server:
     ) -> None:
         times = []
         for _ in range(requests):
-            start = time.perf_counter()
-            self.fetch(path(), form)
+            chosen, start = path(), time.perf_counter()
+            self.fetch(chosen, form)
             times.append(1000 * (time.perf_counter() - start))
         report(
             label,
@@ -54,7 +54,7 @@ class Server:
         )
 
     def column(self, query: str) -> list[Any]:
-        with closing(sqlite3.connect(self.home / "skillreview.sqlite3")) as database:
+        with closing(sqlite3.connect(self.home / "skillreview.sqlite3")) as database, database:
             return [row[0] for row in database.execute(query)]
 
     def wait_for(self, query: str, pause: float) -> None:

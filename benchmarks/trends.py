@@ -3,7 +3,6 @@
 import gzip
 import random
 import time
-from datetime import date, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -38,8 +37,11 @@ def measure(repository: Path, home: Path) -> None:
             f"{len(page) / 1000:.0f} KB; {len(gzip.compress(page)) / 1000:.0f} KB gzipped",
         )
         server.time("Trends, again", lambda: "trends/")
-        # Each range holds everything, and none has been asked for before.
-        days = (date(2000, 1, 1) + timedelta(number) for number in range(1_000))
-        server.time("Trends, not cached", lambda: f"trends/?since={next(days)}")
+
+        def after_a_change() -> str:
+            server.column("UPDATE skillreview_repository SET revision = revision + 1")
+            return "trends/"
+
+        server.time("Trends, after a change", after_a_change)
         paths = server.column("SELECT path FROM skillreview_skill WHERE is_present")
         server.time("Trends of a skill", lambda: f"trends/?skill={quote(random.choice(paths))}")
