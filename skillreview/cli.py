@@ -1,6 +1,7 @@
 """The command line. `skillreview` and `manage.py` both start here."""
 
 import argparse
+import atexit
 import gc
 import json
 import os
@@ -63,6 +64,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Our work makes many objects and few cycles, and the default would go over them repeatedly.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # nor is a last pass over them of any use
     arguments = sys.argv[1:]
     os.environ["DJANGO_SETTINGS_MODULE"] = "skillreview.settings"
     if arguments and arguments[0] in DJANGO_COMMANDS:
