@@ -94,6 +94,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "skillreview.web.filters",
+                "skillreview.web.round_item",
             ],
         },
     }

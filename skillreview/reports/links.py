@@ -44,7 +44,9 @@ def in_review(repository: Repository) -> dict[int, Round]:
         MAY_HAVE_ISSUES
     )
     by_skill = defaultdict(list)
-    for round in waiting.only("key", "skill", "issue", "evals_data", "repository").in_order():
+    # Sorted here, or SQLite would walk every round in order and not use the small index.
+    narrow = waiting.only("key", "skill", "issue", "evals_data", "repository", "position")
+    for round in sorted(narrow, key=lambda round: (round.position, round.pk)):
         by_skill[round.skill_id].append((round, _fixed(round.evals)))
     keys = [round.issue for rounds in by_skill.values() for round, _ in rounds if round.issue]
     fixing = [skill for skill, rounds in by_skill.items() if any(fixed for _, fixed in rounds)]

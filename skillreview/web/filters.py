@@ -1,13 +1,11 @@
 """Template filters, built into every template."""
 
-import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
 from django import template
 from django.utils import timezone
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, gettext_lazy
 
@@ -26,6 +24,18 @@ MOST_MARKS = 8
 
 _MARKS = {"better": "▲", "worse": "▼", "tie": "="}
 
+_ADVICE = {
+    "keep": gettext_lazy("Advice: keep"),
+    "revert": gettext_lazy("Advice: revert"),
+    "unsure": gettext_lazy("Advice: unsure"),
+}
+_TALLIES = {
+    "sample": gettext_lazy("%(better)s–%(worse)s, sample"),
+    "supplied": gettext_lazy("%(better)s–%(worse)s, supplied"),
+    "panel": gettext_lazy("%(better)s–%(worse)s"),
+    "imported": gettext_lazy("%(better)s–%(worse)s, imported"),
+}
+_SOURCES = dict(Source.choices)
 _RESULTS = {
     "pass": gettext_lazy("Pass"),
     "fail": gettext_lazy("Fail"),
@@ -114,12 +124,6 @@ def dimension_name(dimension: int | str) -> str:
 
 
 @register.filter
-def with_code(text: str) -> SafeString:
-    """For a sentence that is also printed as Markdown."""
-    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
-
-
-@register.filter
 def line_anchor(line: int | None) -> str:
     return f"#L{line}" if line else ""
 
@@ -141,24 +145,17 @@ def state_name(state: str) -> str:
 
 @register.filter
 def source_name(source: str) -> str:
-    return str(Source(source).label) if source in Source.values else source
+    return str(_SOURCES.get(source, source))
 
 
 @register.filter
 def advice_name(advice: str) -> str:
-    return {"keep": gettext("Advice: keep"), "revert": gettext("Advice: revert")}.get(
-        advice
-    ) or gettext("Advice: unsure")
+    return str(_ADVICE.get(advice, _ADVICE["unsure"]))
 
 
 @register.filter
 def tally(votes: dict[str, Any]) -> str:
-    texts = {
-        "sample": gettext("%(better)s–%(worse)s, sample"),
-        "supplied": gettext("%(better)s–%(worse)s, supplied"),
-        "panel": gettext("%(better)s–%(worse)s"),
-    }
-    return (texts.get(votes["source"]) or gettext("%(better)s–%(worse)s, imported")) % votes
+    return str(_TALLIES.get(votes["source"], _TALLIES["imported"])) % votes
 
 
 @register.filter

@@ -8,8 +8,10 @@ from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
 from skillreview.models import Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
+from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 
+_LISTED = (*round_item.COLUMNS, "repository", "branch", "skill__name", "skill__path")
 VIEW_NAMES = {
     "waiting": gettext_lazy("Waiting"),
     "decided": gettext_lazy("Decided"),
@@ -27,7 +29,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
     page = page_of(request, list(matching) if filters.q else matching)
     # Sorting ids and then fetching one page of rows is far cheaper than sorting whole rows.
     ids = list(page)
-    by_id = repository.rounds.select_related("skill").defer("record_data").in_bulk(ids)
+    by_id = repository.rounds.select_related("skill").only(*_LISTED).in_bulk(ids)
     listed = [by_id[id] for id in ids if id in by_id]
     return show(
         request,

@@ -13,11 +13,6 @@ def test_trends_with_no_history_say_once_how_to_get_some(site):
     assert "falls in this range" not in page
 
 
-def test_a_command_in_an_empty_section_of_trends_is_set_as_code(site, repo):
-    site.key(repo.round(3))
-    assert "<code>grade --append-results</code>" in site.text("trends/")
-
-
 def test_the_only_skill_is_chosen_for_a_new_issue(site):
     page = site.text("issues/new/")
     assert re.search(r'id="skill"[^>]* value="skills/[^"]*dates"', page)

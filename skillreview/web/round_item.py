@@ -1,0 +1,82 @@
+"""A round's line in a list, built here because a template took half of the inbox's time."""
+
+from html import escape
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext, ngettext
+
+from skillreview.decisions.plan import summary
+from skillreview.models import Origin, Round, State
+from skillreview.web import filters
+
+COLUMNS = (
+    *("key", "subject", "origin", "source", "state", "is_dismissed", "created_at", "dimensions"),
+    *("added", "removed", "votes", "panel_data", "evals_data", "is_blocked", "advice"),
+)
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def round_item(
+    context: template.Context,
+    round: Round,
+    *,
+    query: str = "",
+    selectable: bool = False,
+    checked: bool = False,
+    with_skill: bool = False,
+    with_state: bool = False,
+) -> SafeString:
+    url = f"{context['inbox_url']}rounds/{round.key}/{'?' * bool(query)}{query}"
+    box = (
+        f'<input type="checkbox" name="round" value="{escape(round.key)}" '
+        f'aria-label="{escape(round.subject)}"{" checked" * checked}>'
+        if selectable and (round.state == State.REVIEW or round.is_dismissed)
+        else ""
+    )
+    return mark_safe(
+        f'<div class="item">{box}<div class="grow">'
+        f'<a href="{escape(url)}" data-item>{escape(summary(round.subject))}</a>'
+        f'<div class="muted small">{_about(round, with_skill)}</div></div>'
+        f'<div class="row evidence">{_evidence(round)} {_standing(round, with_state)}</div></div>\n'
+    )
+
+
+def _about(round: Round, with_skill: bool) -> str:
+    is_logged = round.origin == Origin.LOG
+    words = [
+        round.skill.name if with_skill else "",
+        gettext("Log row, no diff") if is_logged else filters.source_name(round.source),
+        filters.day(round.created_at) if round.created_at else "",
+        *map(filters.dimension_name, round.dimensions),
+    ]
+    parts = [escape(word) for word in words if word]
+    if round.added is not None:
+        parts.append(f"{_span('up', f'+{round.added}')} {_span('down', f'−{round.removed}')}")
+    return " · ".join(parts)
+
+
+def _evidence(round: Round) -> str:
+    parts = []
+    if (count := round.fixed_count) and not round.is_blocked:
+        fixes = ngettext("Fixes %(count)s case", "Fixes %(count)s cases", count)
+        parts.append(_span("up small", fixes % {"count": count}))
+    if votes := round.tally:
+        parts += [_span("muted small", filters.tally(votes)), filters.vote_marks(votes)]
+    return " ".join(parts)
+
+
+def _standing(round: Round, with_state: bool) -> str:
+    if with_state or round.state != State.REVIEW:
+        return _span(f"tag {round.state}", filters.state_name(round.state))
+    if round.is_blocked:
+        return _span("tag revert", gettext("Blocked"))
+    if round.advice:
+        return _span(f"tag {round.advice}", filters.advice_name(round.advice))
+    return _span("muted small", gettext("No advice"))
+
+
+def _span(classes: str, text: str) -> str:
+    return f'<span class="{escape(classes)}">{escape(text)}</span>'
