@@ -64,7 +64,8 @@ def measure(repository: Path, home: Path) -> None:
             )
             calls.append(len(model.requests))
     report(f"Calls for {MODEL_CASES} prose cases", f"{calls[0]}, again {calls[1] - calls[0]}")
-    _gate(scratch / "results.tsv", home)
+    (scratch / "log").mkdir()  # the gate looks for skills beside the log
+    _gate(scratch / "log" / "results.tsv", home)
 
 
 def _gate(log: Path, home: Path) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 # Not from `calendar` or `strptime`, whose names follow the locale.
 _MONTHS = (
@@ -34,16 +35,14 @@ _PART = re.compile(rf"(\d+)(?:st|nd|rd|th)?|({_MONTH})", re.IGNORECASE)
 def moment(text: str) -> datetime | None:
     """A time with no zone is taken as UTC."""
     found = _MOMENT.fullmatch(" ".join(text.split()))
-    if found is None or (order := _order(found["date"])) is None:
+    if found is None or (day := _iso_day(found["date"])) is None:
         return None
-    parts = dict(zip(order, _numbers(found["date"]), strict=True))
     hour = int(found["hour"] or 0)
     if found["half"] and hour <= 12:
         hour = hour % 12 + 12 * (found["half"].lower() == "pm")
     clock = f"{hour:02}{found['rest'] or ':00'}{found['offset'] or 'Z'}"
     try:
-        written = f"{parts['y']}-{parts['m']:02}-{parts['d']:02}T{clock}"
-        return datetime.fromisoformat(written).astimezone(UTC)
+        return datetime.fromisoformat(f"{day}T{clock}").astimezone(UTC)
     except (ValueError, OverflowError):
         return None
 
@@ -63,6 +62,14 @@ def spelt_like(model: str, day: date) -> str:
         return f"{value:02}" if is_padded else str(value)
 
     return _PART.sub(respelt, model)
+
+
+@lru_cache(maxsize=2048)  # a log has many rows a day
+def _iso_day(text: str) -> str | None:
+    if (order := _order(text)) is None:
+        return None
+    parts = dict(zip(order, _numbers(text), strict=True))
+    return f"{parts['y']}-{parts['m']:02}-{parts['d']:02}"
 
 
 def _numbers(text: str) -> list[int]:
