@@ -11,7 +11,6 @@ import os
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -25,6 +24,7 @@ import httpx2
 from playwright.sync_api import Browser, Response, sync_playwright
 
 from benchmarks.timing import environment
+from tests.services import free_port
 
 RUNS = 5
 NEEDED = ("document", "script", "stylesheet")
@@ -41,11 +41,6 @@ class Figures(NamedTuple):
     memory: float
     load: float
     script: float
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
 
 
 def wait_for(url: str, process: "subprocess.Popen[bytes]") -> None:

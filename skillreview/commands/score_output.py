@@ -1,5 +1,6 @@
 """Scores, as `scan` and `score` print them."""
 
+from skillreview.formats import layout
 from skillreview.library.scan import Report, Scan
 from skillreview.messages import Problem
 from skillreview.method.rubric import NAMES
@@ -32,7 +33,7 @@ def _describe_skill(skill: Report, with_findings: bool) -> list[str]:
     top = skill["gaps"][0]
     gap = f"{NAMES[top['dimension']]} -{top['gap']:.1f}" if top["gap"] else "-"
     flag = "" if skill["runtime_neutral"] else "  (tied to one runtime)"
-    label = skill["name"] if skill["path"] == "." else skill["path"]
+    label = skill["name"] if skill["path"] == layout.ROOT else skill["path"]
     lines = [f"{skill['total']:5.1f}  {gap:<20}  {label}{flag}"]
     for finding in _in_order_of_gaps(skill) if with_findings else []:
         points = f" (-{finding['points']})" if finding["points"] else ""

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
 from skillreview.diff.lines import Fold, Line, Row, split
-from skillreview.formats.text import INVISIBLE
+from skillreview.formats.text import INVISIBLE, normalised
 
 
 def rows(items: list[Row | Fold], whole_file_url: str = "") -> SafeString:
@@ -26,7 +26,7 @@ def rows(items: list[Row | Fold], whole_file_url: str = "") -> SafeString:
 
 
 def source(text: str) -> SafeString:
-    lines = split(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    lines = split(normalised(text))
     return mark_safe(
         "".join(
             f'<div class="line" id="L{n}"><a href="#L{n}" '

@@ -199,7 +199,6 @@ def severity_name(severity: str) -> str:
     return str(_SEVERITIES.get(severity, severity))
 
 
-@register.filter
 def age(day: str) -> str:
     if day == UNDATED:
         return ""

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 from skillreview import celery
 from skillreview.actions import asking
 from skillreview.actions import issues as actions
-from skillreview.formats import issues
+from skillreview.formats import issues, layout
 from skillreview.library.exam import Exam, Pair
 from skillreview.library.snapshot import Revision
 from skillreview.messages import BadInput, Refused, say
@@ -76,7 +76,7 @@ def _known_skill(asked: str, skills: list[tuple[str, str]]) -> str:
     ((name, path),) = skills
     if asked not in ("", path):
         return asked
-    return name if path == "." else path
+    return name if path == layout.ROOT else path
 
 
 @require_GET

@@ -16,12 +16,11 @@ MOST_POINTS = 40
 
 def totals(facts: Facts) -> Table:
     """It has no rows while rounds await their scores, since a part would pass for the whole."""
-    rounds = [each for each in facts.rounds if each.stands and each.gain is not None]
-    if facts.is_one_skill or facts.unscored:
-        rounds = []
-    sums = list(accumulate(each.gain or 0 for each in rounds))
-    counts = range(len(rounds), 0, -(ceil(len(rounds) / MOST_POINTS) or 1))
-    rows = [(n, _day(rounds[n - 1].time), round(sums[n - 1], 1)) for n in reversed(counts)]
+    rounds = () if facts.is_one_skill or facts.unscored else facts.rounds
+    scored = [(each.time, each.gain) for each in rounds if each.stands and each.gain is not None]
+    sums = list(accumulate(gain for _time, gain in scored))
+    counts = range(len(scored), 0, -(ceil(len(scored) / MOST_POINTS) or 1))
+    rows = [(n, _day(scored[n - 1][0]), round(sums[n - 1], 1)) for n in reversed(counts)]
     columns = [
         Column("rounds", _("Rounds"), "count"),
         Column("date", _("Date")),

@@ -12,7 +12,7 @@ from skillreview.decisions.editing import EditedFile, checked_path
 from skillreview.formats import log_cells
 from skillreview.formats.hypothesis import FIELDS
 from skillreview.formats.log_cells import Tally
-from skillreview.formats.text import BOM, as_text
+from skillreview.formats.text import as_text, normalised
 from skillreview.library.snapshot import Revision
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Skill
@@ -109,7 +109,7 @@ def _edits(skill: Skill, new: shapes.NewRound) -> dict[str, EditedFile]:
             path = checked_path(read, read.spelling_of(typed))
             if path == read.file_name and not (text or "").strip():
                 raise BadInput(say("SKILL.md cannot be deleted or emptied."))
-            text = text and as_text(text).removeprefix(BOM).replace("\r\n", "\n")
+            text = text and normalised(as_text(text))
             limits.check_size(len((text or "").encode()), limits.TEXT_BYTES)
             edits[path] = EditedFile(
                 base=read.listing[path].id if path in read.listing else "", text=text
