@@ -5,7 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from django.utils import translation
 
+from skillreview.reports.trends.parts import reading
 from tests.support import COMMAND
 
 ROOT = Path(__file__).parent.parent
@@ -47,3 +49,9 @@ def test_no_message_hides_in_an_f_string_where_it_cannot_be_extracted():
         and getattr(call.func, "id", "") in ("_", "gettext", "ngettext", "pgettext", "say")
     ]
     assert hidden == []
+
+
+def test_a_report_names_its_sources_in_chinese_and_a_model_as_it_is():
+    with translation.override("zh-hans"):
+        names = [reading("scorer", name) for name in ("static", "sample", "some-model")]
+    assert names == ["静态检查", "示例投票", "some-model"]

@@ -29,7 +29,7 @@ def section(facts: Facts) -> Section:
                 total + count for total, count in zip(by_model[model], counts, strict=True)
             ]
     panels = [
-        Column("advised_by", _("Advice from")),
+        Column("advised_by", _("Advice from"), "scorer"),
         Column("decisions", _("Decisions"), "count"),
         Column("agreed", _("Agreed"), "count"),
         Column("kept_against", _("Kept against it"), "count"),

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from skillreview.formats import layout
 from skillreview.messages import Problem
@@ -12,6 +13,13 @@ from skillreview.method.rubric import NAMES
 from skillreview.models import Source, State
 
 MOST_ROWS = 25
+
+_NOT_MODELS = {
+    "static": gettext_lazy("Static check"),
+    "imported": gettext_lazy("Imported votes"),
+    "supplied": gettext_lazy("Supplied votes"),
+    "sample": gettext_lazy("Sample votes"),
+}
 
 Figure = dict[str, Any]
 Row = Sequence[Any]
@@ -128,7 +136,7 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
     "skill": lambda value: _("Top folder") if value == layout.ROOT else value,
-    "scorer": lambda value: _("Static check") if value == "static" else value,
+    "scorer": lambda value: str(_NOT_MODELS.get(value, value)),
     "dimension": _dimension,
     "flag": lambda value: _("Yes") if value else "",
 }
