@@ -12,8 +12,9 @@ from skillreview.formats.layout import FileClass
 from skillreview.formats.text import decode, normalised
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import BadInput, Unreadable, say
+from skillreview.vcs.cat_file import MissingObject
 from skillreview.vcs.merge import Overlap, merge_lines
-from skillreview.vcs.objects import FILE, Entry, MissingObject, Objects
+from skillreview.vcs.objects import FILE, Entry, Objects
 
 
 class EditedFile(TypedDict, total=False):

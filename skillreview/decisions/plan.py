@@ -31,7 +31,8 @@ from skillreview.library import team_rubric
 from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Refused, Unreadable, say
-from skillreview.vcs.objects import MissingObject, Person
+from skillreview.vcs.cat_file import MissingObject
+from skillreview.vcs.objects import Person
 
 MOST_CASES_RECORDED = 300
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from skillreview.library import evidence, team_rubric
 from skillreview.library.snapshot import Revision
+from skillreview.vcs.cat_file import MissingObject
 from skillreview.vcs.mirror import Mirror
-from skillreview.vcs.objects import MissingObject
 
 Scored = tuple[float | None, str]  # the total, and the key of any model's score
 

@@ -1,6 +1,6 @@
 """What a reviewer needs to know about one round."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from skillreview.formats import layout
 from skillreview.formats.hypothesis import read as read_hypothesis
@@ -11,7 +11,8 @@ from skillreview.messages import Message, Unreadable, say
 from skillreview.method.rubric import NAMES, Total
 from skillreview.method.static import Finding
 from skillreview.models import Origin, Round
-from skillreview.vcs.objects import FOLDER, MissingObject, Objects
+from skillreview.vcs.cat_file import MissingObject
+from skillreview.vcs.objects import FOLDER, Objects
 
 HYPOTHESIS_FIELDS = {
     "problem": say("Problem"),
@@ -59,19 +60,14 @@ def versions(objects: Objects, round: Round) -> Versions | None:
     if round.origin == Origin.LOG:
         return None
     sides = (round.base, round.folder_before), (round.commit, round.folder)
-    known = objects.remembered
-    if (key := (sides, round.among)) not in known:
-        try:
-            before, after = (
-                Revision(objects, commit)
-                .skill(folder)
-                .among(Revision(objects, round.among or commit))
-                for commit, folder in sides
-            )
-        except MissingObject:
-            return None
-        known[key] = Versions(before, after)
-    return cast(Versions, known[key])
+    try:
+        before, after = (
+            Revision(objects, commit).skill(folder).among(Revision(objects, round.among or commit))
+            for commit, folder in sides
+        )
+    except MissingObject:
+        return None
+    return Versions(before, after)
 
 
 def score_changes(found: Versions) -> ScoreChanges:

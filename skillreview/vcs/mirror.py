@@ -37,7 +37,12 @@ class Mirror:
         self.git = Git(f"--git-dir={path}")
 
     def objects(self) -> Objects:
-        return Objects(self.git)
+        try:
+            made = (self.path / "HEAD").stat()
+        except FileNotFoundError:
+            return Objects(self.git)
+        # A process that outlived a deleted mirror would answer for its successor.
+        return Objects(self.git, (self.path, made.st_ino, made.st_ctime_ns))
 
     def exists(self) -> bool:
         return (self.path / "HEAD").exists()

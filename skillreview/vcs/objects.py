@@ -8,13 +8,15 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from skillreview import limits
-from skillreview.messages import Refused, Unreadable, say
-from skillreview.vcs.process import Git, object_id, to_text
+from skillreview.messages import Unreadable
+from skillreview.vcs.cat_file import CatFile, MissingObject
+from skillreview.vcs.process import Git, to_text
 
 FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "40000", "160000"
 
 _SIGNATURE = re.compile(r"^(author|committer) (.*?) ?<(.*)> (\d+) ", re.MULTILINE)
 _LAST_TIMESTAMP = 253_402_000_000  # the year 9999
+_SMALL_BYTES, _MOST_SMALL = 128 * 1024, 64  # a page reads the same few files many times
 
 
 class Entry(NamedTuple):
@@ -49,16 +51,11 @@ class Commit(NamedTuple):
         return self.message.strip().partition("\n")[2].strip()
 
 
-class MissingObject(Refused):
-    def __init__(self, id: str) -> None:
-        super().__init__(say("%(id)s is no longer in the repository.", id=id[:10]))
-
-
 class Objects:
-    def __init__(self, git: Git) -> None:
-        self._process = git.start("cat-file", "--batch")
+    def __init__(self, git: Git, store: Hashable = None) -> None:
+        self._source = CatFile.take(git, store)
         self.unwritten: dict[str, bytes] = {}
-        self.remembered: dict[Hashable, object] = {}  # what callers worked out from these objects
+        self._small: dict[str, bytes] = {}
         self.tree = lru_cache(maxsize=2048)(self._tree)
         self.size = lru_cache(maxsize=2048)(self._size)
         self.commit = lru_cache(maxsize=64)(self._commit)
@@ -67,29 +64,19 @@ class Objects:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.remembered.clear()
-        self._process.communicate()
+        self._source.release()
+        del self._source  # another thread may take it now
 
     def read(self, id: str, limit: int = limits.TEXT_BYTES) -> bytes:
-        if id in self.unwritten:
-            limits.check_size(len(self.unwritten[id]), limit)
-            return self.unwritten[id]
-        replies = self._process.stdout
-        try:
-            self._process.stdin.write(object_id(id).encode() + b"\n")
-            self._process.stdin.flush()
-        except BrokenPipeError:
-            raise MissingObject(id) from None
-        header = replies.readline().split()
-        if len(header) != 3:
-            raise MissingObject(id)
-        size = int(header[2])
-        if size > limit:
-            for start in range(0, size + 1, limits.MIB):
-                replies.read(min(limits.MIB, size + 1 - start))
-            limits.check_size(size, limit)
-        data: bytes = replies.read(size)
-        replies.read(1)
+        data = self.unwritten.get(id, self._small.get(id))
+        if data is not None:
+            limits.check_size(len(data), limit)
+            return data
+        data = self._source.read(id, limit)
+        if len(data) <= _SMALL_BYTES:
+            if len(self._small) >= _MOST_SMALL:
+                self._small.clear()
+            self._small[id] = data
         return data
 
     def _size(self, id: str) -> int:
