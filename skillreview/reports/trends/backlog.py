@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from statistics import median
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from skillreview.formats.issues import FINISHED
@@ -49,7 +50,7 @@ def section(facts: Facts) -> Section:
     waits: list[tuple[str, str, Sequence[float]]] = [
         ("to_fix", _("From an issue to its fix"), to_fix),
         ("to_decide", _("From a round to its decision"), waited),
-        ("waiting", _("Rounds that wait now"), [hours / 24 for hours in facts.hours_waiting]),
+        ("waiting", _("Rounds that wait now"), _days_waiting(facts)),
     ]
     times = [
         Column("wait", _("Wait"), "code"),
@@ -95,6 +96,11 @@ def section(facts: Facts) -> Section:
         _("No issue is logged, and no round waits."),
         _charts(rows, note),
     )
+
+
+def _days_waiting(facts: Facts) -> list[float]:
+    now, made = timezone.now(), (each.moment for each in facts.rounds if each.state == "review")
+    return [max(0, (now - moment) / timedelta(days=1)) for moment in made if moment]
 
 
 def _by_period(opened: Counter[str], fixed: Counter[str]) -> list[Row]:

@@ -27,25 +27,18 @@ def scope(
         return Scope(since, until)
     ids: set[int] = set()
     for name in (name.strip().removeprefix("./").rstrip("/") or "." for name in names):
-        tests = (
-            Q(path=name),
-            Q(name=name) | Q(path__endswith=f"/{name}"),
-            Q(path__startswith=f"{name}/"),
-        )
-        if not (
-            found := next(
-                filter(
-                    None,
-                    (
-                        list(repository.skills.filter(test).values_list("id", flat=True))
-                        for test in tests
-                    ),
-                ),
-                None,
-            )
-        ):
+        if not (found := _skill_ids(repository, name)):
             raise BadInput(
                 say("There is no skill or folder of skills called %(skill)s.", skill=name[:200])
             )
         ids.update(found)
     return Scope(since, until, sorted(ids))
+
+
+def _skill_ids(repository: Repository, name: str) -> list[int]:
+    """A path comes before a name, and a name before a folder of skills."""
+    by_name = Q(name=name) | Q(path__endswith=f"/{name}")
+    for test in (Q(path=name), by_name, Q(path__startswith=f"{name}/")):
+        if ids := list(repository.skills.filter(test).values_list("id", flat=True)):
+            return ids
+    return []

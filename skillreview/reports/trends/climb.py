@@ -1,6 +1,6 @@
 """What all the standing rounds add up to over time, which no one skill's line can show."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import accumulate
 from math import ceil
 
@@ -17,10 +17,10 @@ MOST_POINTS = 40
 def totals(facts: Facts) -> Table:
     """It has no rows while rounds await their scores, since a part would pass for the whole."""
     rounds = () if facts.is_one_skill or facts.unscored else facts.rounds
-    scored = [(each.time, each.gain) for each in rounds if each.stands and each.gain is not None]
-    sums = list(accumulate(gain for _time, gain in scored))
+    scored = [each for each in rounds if each.stands and each.gain is not None]
+    sums = list(accumulate(each.gain or 0 for each in scored))
     counts = range(len(scored), 0, -(ceil(len(scored) / MOST_POINTS) or 1))
-    rows = [(n, _day(scored[n - 1][0]), round(sums[n - 1], 1)) for n in reversed(counts)]
+    rows = [(n, _day(scored[n - 1].moment), round(sums[n - 1], 1)) for n in reversed(counts)]
     columns = [
         Column("rounds", _("Rounds"), "count"),
         Column("date", _("Date")),
@@ -40,8 +40,5 @@ def chart(found: Table) -> list[Chart]:
     return [Chart(found.title, charts.figure([trace], x, {}), found.note)]
 
 
-def _day(stored: str | None) -> str | None:
-    if stored is None:
-        return None
-    moment = datetime.fromisoformat(stored)
-    return timezone.localdate(moment.replace(tzinfo=moment.tzinfo or UTC)).isoformat()
+def _day(moment: datetime | None) -> str | None:
+    return timezone.localdate(moment).isoformat() if moment else None

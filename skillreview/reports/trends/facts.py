@@ -1,8 +1,11 @@
 """What the report is computed from, whether a repository or a bare log supplies it."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import UTC, date, datetime
+from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from skillreview.messages import Problem
@@ -29,16 +32,24 @@ class SkillFact(NamedTuple):
 class RoundFact(NamedTuple):
     """A round with a diff. They come oldest first."""
 
+    id: int
     skill: SkillKey
     state: str
     source: str
     dimensions: str
-    stands: bool  # its edit is on the branch, and has not been reverted
     was_kept: bool
+    stands: bool  # its edit is on the branch, and has not been reverted
     gain: float | None  # in static points
     growth: int | None  # in lines
-    has_other_gain: bool  # it fixes a case, or the advice is keep
+    is_advised: bool  # the advice is keep
     time: str | None  # as the database spells it, since few are ever read
+
+    @property
+    def moment(self) -> datetime | None:
+        if self.time is None:
+            return None
+        moment = datetime.fromisoformat(self.time)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 class LogFact(NamedTuple):
@@ -133,14 +144,18 @@ class Facts:
     is_bare_log: bool = False
     static_points: int = 0  # what a static total is out of
     rounds: Sequence[RoundFact] = ()
+    fixing: Set[int] = frozenset()  # the rounds that fix a case
     unscored: int = 0
     decisions: Sequence[DecisionFact] = ()
     costs: Sequence[Cost] = ()  # of the kept rounds
     spent: Cost | None = None
     issues: Sequence[IssueFact] = ()
-    hours_waiting: Sequence[float] = ()
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def is_one_skill(self) -> bool:
         return len(self.skills) == 1
+
+    @cached_property
+    def states(self) -> Counter[str]:
+        return Counter(map(attrgetter("state"), self.rounds))

@@ -1,9 +1,11 @@
 """The facts in a repository's index, each read in one narrow query."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, time, tzinfo
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeVar
 
+from django.db import connection
 from django.db.models import Count, F, Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
@@ -37,9 +39,10 @@ from skillreview.reports.trends.facts import (
     RoundFact,
     Scope,
     SkillFact,
-    SkillKey,
     Step,
 )
+
+T = TypeVar("T")
 
 _SPENT = {
     "count": Count("id"),
@@ -68,68 +71,67 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         skills, of_skills = repository.skills.filter(id__in=scope.skills), Q(skill__in=scope.skills)
     rounds = counted(repository.rounds.filter(of_skills, _within("created_at", scope)))
     log_rows = repository.log_rows.filter(of_skills, _within("time", scope, UTC))
-    logged = log_rows.exclude(kind=Kind.EVAL)
-    known: dict[SkillKey, SkillFact] = {
-        row[0]: SkillFact(*row)
-        for row in skills.values_list("id", "name", "path", "scores", "scored_by", "share")
-    }
-    found, now = _steps(rounds, logged, scope, len(known) == 1), timezone.now()
     calls = Call.objects.filter(of_skills, _within("started_at", scope), repository=repository)
-    kept = (
-        Call.objects.filter(round__in=rounds.filter(state=State.KEPT))
-        if calls.exists()
-        else Call.objects.none()
-    )
     decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
     if of_skills:
         decisions = decisions.filter(round__in=repository.rounds.filter(of_skills))
-    issues = repository.issues.filter(
-        of_skills | Q(skill=None) if of_skills and scope.skills is None else of_skills
-    )
-    waiting = rounds.filter(state=State.REVIEW).values_list("created_at", flat=True)
+    has_strays = of_skills and scope.skills is None  # issues that name no known skill
+    issues = repository.issues.filter(of_skills | Q(skill=None) if has_strays else of_skills)
     problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
-    round_facts = _rounds(rounds)
-    kinds = (
-        logged.filter(is_copy=False)
-        .order_by()
-        .values_list("kind", "status", "dimension_tags", "mode")
-    )
-    counts = list(map(LogCount._make, kinds.annotate(Count("id"))))
+
+    known = _plain(SkillFact, skills.values_list(*SkillFact._fields))
+    logged = log_rows.exclude(kind=Kind.EVAL)
+    counts, found = _log_counts(logged), _steps(rounds, logged, scope, len(known) == 1)
     return Facts(
-        next(iter(known.values())).name if scope.skills and len(known) == 1 else repository.name,
-        scope,
-        known,
-        _log(logged, counts),
-        counts,
-        list(
-            map(
-                EvalFact._make,
-                log_rows.filter(kind=Kind.EVAL).values_list(
-                    "skill", "case", "case_type", "version", "time", "status", "mode", "is_flaky"
-                ),
-            )
-        ),
-        found[-(scope.most_rows or len(found)) :],
+        title=known[0].name if scope.skills and len(known) == 1 else repository.name,
+        scope=scope,
+        skills={skill.id: skill for skill in known},
+        log=_log(logged, counts),
+        log_counts=counts,
+        evals=_evals(log_rows.filter(kind=Kind.EVAL)),
+        steps=found[-(scope.most_rows or len(found)) :],
         has_earlier_steps=scope.most_rows is not None and len(found) > scope.most_rows,
         static_points=100 - team_rubric.current().weights[8],
-        rounds=round_facts,
+        rounds=_rounds(rounds),
+        fixing=_fixing(rounds),
         unscored=rounds.filter(is_scored=False).count(),
         decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
-        costs=list(
-            map(
-                Cost._make,
-                kept.values_list("round__key", "round__skill", "round__subject")
-                .annotate(**_SPENT)
-                .order_by("-round__position"),
-            )
-        ),
+        costs=_costs(rounds.filter(state=State.KEPT)) if calls.exists() else [],
         spent=Cost("", "", "", *calls.aggregate(**_SPENT).values()),
-        issues=list(map(IssueFact._make, issues.values_list("stage", "day", "fixed_day"))),
-        hours_waiting=[
-            max(0, (now - moment).total_seconds() / 3600) for moment in waiting if moment
-        ],
+        issues=_plain(IssueFact, issues.values_list("stage", "day", "fixed_day")),
         problems=[stored.problem for stored in problems] if scope.skills is None else [],
     )
+
+
+def _plain(fact: Callable[..., T], columns: QuerySet[Any, Any]) -> list[T]:
+    """For text and numbers. Django's conversion of each row takes as long as the query."""
+    with connection.cursor() as cursor:
+        cursor.execute(*columns.query.sql_with_params())
+        return list(starmap(fact, cursor.fetchall()))
+
+
+def _log_counts(logged: QuerySet[LogRow]) -> list[LogCount]:
+    own = logged.filter(is_copy=False).order_by()
+    kinds = own.values_list("kind", "status", "dimension_tags", "mode")
+    return _plain(LogCount, kinds.annotate(Count("id")))
+
+
+def _evals(rows: QuerySet[LogRow]) -> list[EvalFact]:
+    columns = ("skill", "case", "case_type", "version", "time", "status", "mode", "is_flaky")
+    return list(map(EvalFact._make, rows.values_list(*columns)))
+
+
+def _costs(kept: QuerySet[Round]) -> list[Cost]:
+    by_round = Call.objects.filter(round__in=kept).values_list(
+        "round__key", "round__skill", "round__subject"
+    )
+    return list(map(Cost._make, by_round.annotate(**_SPENT).order_by("-round__position")))
+
+
+def _fixing(rounds: QuerySet[Round]) -> set[int]:
+    # Naming the states lets SQLite use the small index.
+    graded = rounds.filter(MAY_HAVE_ISSUES, state__in=State.values).values_list("id", "evals_data")
+    return {id for id, evals in graded if evals and evals["counts"].get("fixed")}
 
 
 def _log(logged: QuerySet[LogRow], counts: list[LogCount]) -> list[LogFact]:
@@ -168,27 +170,16 @@ def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
 
 
 def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
-    fixing = rounds.filter(MAY_HAVE_ISSUES).values_list("id", "evals_data")
-    fixed = {id for id, evals in fixing if evals and evals["counts"].get("fixed")}
-    columns = ("id", "skill", "state", "source", "dimension_tags", "origin", "was_kept", "advice")
-    # Raw values: Django would convert each row's dates and differences, which takes longer.
-    raw = ("static_before", "static_after", "added", "removed", Cast("created_at", TextField()))
-    rows = rounds.order_by("position", "id").values_list(*columns, *raw)
-    return [
-        RoundFact(
-            skill,
-            state,
-            source,
-            tags,
-            origin != "submit" and state != "reverted",
-            kept,
-            None if old is None or new is None else new - old,
-            None if added is None or cut is None else added - cut,
-            advice == "keep" or id in fixed,
-            at,
-        )
-        for id, skill, state, source, tags, origin, kept, advice, old, new, added, cut, at in rows
-    ]
+    derived = {
+        "stands": ~Q(origin=Origin.SUBMIT) & ~Q(state=State.REVERTED),
+        "gain": F("static_after") - F("static_before"),
+        "growth": F("added") - F("removed"),
+        "is_advised": Q(advice="keep"),
+        "time": Cast("created_at", TextField()),
+    }
+    stored = ("id", "skill", "state", "source", "dimension_tags", "was_kept")
+    columns = rounds.annotate(**derived).order_by("position", "id").values_list(*stored, *derived)
+    return _plain(RoundFact, columns)
 
 
 def _steps(

@@ -110,7 +110,7 @@ def _static_gains(facts: Facts, rounds: dict[SkillKey, list[RoundFact]]) -> Iter
                 if each.gain is None:
                     break
                 gain, count, lines = gain + each.gain, count + 1, lines + (each.growth or 0)
-                has_other_gain |= each.has_other_gain
+                has_other_gain = has_other_gain or each.is_advised or each.id in facts.fixing
         else:
             if count:
                 yield facts.skills[skill].path, round(gain, 1), count, lines, has_other_gain
@@ -147,8 +147,7 @@ def _stuck(
         return each.state == "reverted" or (
             each.gain is not None
             and each.gain <= 0
-            and not each.has_other_gain
-            and not each.was_kept
+            and not (each.is_advised or each.was_kept or each.id in facts.fixing)
         )
 
     def is_flat_in_log(row: LogFact) -> bool:

@@ -77,7 +77,7 @@ def _day(step: Step) -> str | None:
 
 
 def _summary(facts: Facts) -> list[str]:
-    sentences, states = [], Counter(round.state for round in facts.rounds)
+    sentences, states = [], facts.states
     if facts.rounds:
         waiting = states[State.REVIEW] + states[State.LANDING]
         counts = {

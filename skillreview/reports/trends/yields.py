@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 
 from django.utils.translation import gettext as _
 
@@ -26,7 +27,7 @@ _FATES = ("kept", "kept_then_reverted", "reverted", "dropped", "undecided")
 def section(facts: Facts) -> Section:
     by_dimension: dict[Dimension | None, Counter[str]] = defaultdict(Counter)
     by_source: dict[Dimension | None, Counter[str]] = defaultdict(Counter)
-    kinds = Counter((r.state, r.was_kept, r.source, r.dimensions) for r in facts.rounds)
+    kinds = Counter(map(attrgetter("state", "was_kept", "source", "dimensions"), facts.rounds))
     for (state, was_kept, source, dimensions), count in kinds.items():
         fate = (
             "kept_then_reverted"
@@ -158,7 +159,7 @@ def _summary(facts: Facts) -> list[str]:
             )
             % counts
         )
-    kept, spent = sum(round.state == "kept" for round in facts.rounds), facts.spent
+    kept, spent = facts.states["kept"], facts.spent
     if kept and spent and spent.tokens is not None:
         is_priced = spent.dollars is not None and not spent.unpriced
         values = {
