@@ -58,7 +58,7 @@ def test_from_a_failure_to_a_released_fix_and_back(serve, repo):
 
 
 def test_moves_by_key_and_drag_survive_a_restart(serve, repo):
-    repo.commit("issues", {ISSUES: "".join(issue(f"n{number}") for number in range(30))})
+    before = repo.commit("issues", {ISSUES: "".join(issue(f"n{number}") for number in range(30))})
     page = serve(repo)
     page.goto(page.url + "issues/")
     page.locator(".ticket", has_text="n1").first.drag_to(lane(page, "wontfix"))
@@ -77,6 +77,5 @@ def test_moves_by_key_and_drag_survive_a_restart(serve, repo):
     page = serve(repo)
     page.goto(page.url + "issues/")
     page.get_by_role("button", name="Publish").click()
-    wait_until(
-        lambda: [each["status"] for each in repo.issues()[:3]] == ["fixed", "wontfix", "open"]
-    )
+    wait_until(lambda: repo.head != before)
+    assert [each["status"] for each in repo.issues()[:3]] == ["fixed", "wontfix", "open"]
