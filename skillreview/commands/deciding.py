@@ -14,6 +14,7 @@ from skillreview.method import gate
 from skillreview.models import Round
 from skillreview.reports import standings
 from skillreview.reports.comparison import EVERYTHING
+from skillreview.reports.ledger import Ledger
 from skillreview.reports.lookup import find_round, later_rounds
 
 
@@ -81,7 +82,7 @@ def _suggested_maturity(round: Round) -> str | None:
         )
         exam = Exam(skill)
         run_free(repository, exam.sittings(skill))
-        return standings.suggested_maturity(skill, standings.runs(repository, exam))
+        return standings.suggested_maturity(skill, standings.runs(Ledger(repository), exam))
 
 
 def _notes(round: Round) -> list[str]:

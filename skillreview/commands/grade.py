@@ -20,7 +20,7 @@ from skillreview.models import Repository, Round, Skill
 from skillreview.reports import case_work, review, skills, standings
 from skillreview.reports.case_work import Order
 from skillreview.reports.comparison import concerns_of
-from skillreview.reports.ledger import WAITS_FOR_SCRIPTS
+from skillreview.reports.ledger import WAITS_FOR_SCRIPTS, Ledger
 from skillreview.reports.lookup import find_round, find_skill
 from skillreview.vcs.objects import Objects
 
@@ -137,7 +137,7 @@ def _of_round(objects: Objects, round: Round) -> tuple[Report, list[Problem]]:
 def _of_skills(repository: Repository, exams: dict[Skill, Exam]) -> tuple[Report, list[Problem]]:
     report: Report = {"cases": [], "skills": []}
     for skill, exam in exams.items():
-        runs, lift = standings.runs(repository, exam), store_lift(skill, exam)
+        runs, lift = standings.runs(Ledger(repository), exam), store_lift(skill, exam)
         report["cases"] += [grading.as_json(repository, skill.path, each) for each in runs]
         report["skills"].append(
             {

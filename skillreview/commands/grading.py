@@ -16,7 +16,7 @@ from skillreview.messages import Message, Refused, say
 from skillreview.models import ModelSettings, Repository, Round, Scripts, Skill
 from skillreview.reports import case_work, estimates
 from skillreview.reports.case_work import Order
-from skillreview.reports.ledger import Run
+from skillreview.reports.ledger import Ledger, Run
 
 
 class Job(NamedTuple):
@@ -47,7 +47,7 @@ def estimate(repository: Repository, jobs: Sequence[Job]) -> estimates.Estimate:
     work = (
         each
         for job in jobs
-        for each in case_work.outstanding(repository, settings, job.order, job.pairs)
+        for each in case_work.outstanding(Ledger(repository), settings, job.order, job.pairs)
     )
     return estimates.for_cases(settings, work)
 
@@ -60,8 +60,8 @@ def carry_out(repository: Repository, jobs: Sequence[Job], *, with_model: bool) 
         run_free(repository, sittings, repeats=repeats, again=True, progress=progress)
     if not with_model:
         return None
-    settings = ModelSettings.load()
-    work = [case_work.outstanding(repository, settings, job.order, job.pairs) for job in jobs]
+    settings, ledger = ModelSettings.load(), Ledger(repository)
+    work = [case_work.outstanding(ledger, settings, job.order, job.pairs) for job in jobs]
     wanted = [
         task
         for job, due in zip(jobs, work, strict=True)

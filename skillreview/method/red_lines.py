@@ -124,6 +124,8 @@ def guarded(path: str, text: str) -> Iterator[tuple[int, str]]:
 
 
 def _hidden(path: str, old: str, new: str) -> str | None:
+    if not INVISIBLE.search(new):
+        return None
     before, lines = _lines(old), _lines(new)
     added = Counter(INVISIBLE.findall("\n".join(lines))) - Counter(
         INVISIBLE.findall("\n".join(before))

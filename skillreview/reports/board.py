@@ -84,13 +84,8 @@ class Board:
 
     def top(self) -> Issue | None:
         """What to work on next: the first in triage order that has no waiting round."""
-        found = self._issues.exclude(id__in=self.in_review).order_by(*TRIAGE_ORDER)
-        firsts = (first for stage in UNFINISHED for first in found.filter(stage=stage)[:1])
-        return min(
-            firsts,
-            key=lambda issue: (issue.rank, -issue.recurrence, issue.day, issue.pk),
-            default=None,
-        )
+        found = self._issues.exclude(id__in=self.in_review).filter(stage__in=UNFINISHED)
+        return found.defer("text", "superseded").order_by(*TRIAGE_ORDER).first()
 
 
 def ranked(found: QuerySet[Issue]) -> QuerySet[Issue]:

@@ -15,7 +15,7 @@ from skillreview.library.exam import (
 )
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.method import gate
-from skillreview.models import ModelSettings, Purpose, Repository, Round, Skill, Task
+from skillreview.models import ModelSettings, Purpose, Round, Skill, Task
 from skillreview.models.evals import PASTED
 from skillreview.reports.ledger import Graded, Ledger
 from skillreview.vcs.objects import Objects
@@ -79,17 +79,18 @@ def needs_grade(graded: Graded, settings: ModelSettings) -> bool:
 
 
 def outstanding(
-    repository: Repository, settings: ModelSettings, order: Order, found: list[Pair]
+    ledger: Ledger, settings: ModelSettings, order: Order, found: list[Pair]
 ) -> list[Work]:
     paid = [p for p in found if not p.after.is_free or p.after.case.asks_model]
-    ledger, work = Ledger(repository, sittings_of(paid)), []
+    ledger.load(sittings_of(paid))
+    work = []
     for pair in paid:
         repeats, (before, after) = order.repeats, ledger.runs(pair)
         may_break = bool(order.base) and len({s.key for s in sittings_of([pair])}) > 1
         if before and may_break and gate.change(before.standing, after.standing) == "unconfirmed":
             repeats = max(repeats, gate.REPEATS)
-        runs, grades = _calls(repository, ledger, pair, settings, repeats)
-        most = _calls(repository, ledger, pair, settings, max(repeats, gate.REPEATS * may_break))
+        runs, grades = _calls(ledger, pair, settings, repeats)
+        most = _calls(ledger, pair, settings, max(repeats, gate.REPEATS * may_break))
         if runs or grades:
             work.append(
                 Work(pair, runs, grades, most[0] - runs, most[1] - grades, size_of(pair.after))
@@ -111,12 +112,10 @@ def tasks(
     ]
 
 
-def _calls(
-    repository: Repository, ledger: Ledger, pair: Pair, settings: ModelSettings, repeats: int
-) -> tuple[int, int]:
+def _calls(ledger: Ledger, pair: Pair, settings: ModelSettings, repeats: int) -> tuple[int, int]:
     runs = grades = 0
     for sitting in {sitting.key: sitting for sitting in sittings_of([pair])}.values():
-        if sitting.case.runs_commands and not repository.runs_scripts:
+        if sitting.case.runs_commands and not ledger.repository.runs_scripts:
             continue
         found = ledger.run_by(sitting, runner_of(sitting, settings)).repeats[:repeats]
         if sitting.is_free and found and found[0].objective in ("fail", "error"):

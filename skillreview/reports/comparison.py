@@ -41,7 +41,7 @@ class Comparison:
         target: str = "",
         callers: Sequence[str] | None = None,
     ) -> None:
-        self.repository, self.target = repository, target
+        self.repository, self.target, self.ledger = repository, target, Ledger(repository)
         self.base, self.candidate = Exam(before), Exam(after)
         callers = repository.callers_of(before.folder) if callers is None else callers
         hand_offs = hand_off_pairs(before, after, callers)
@@ -52,8 +52,8 @@ class Comparison:
     @cached_property
     def rows(self) -> list[Row]:
         """Broken cases first, and then fixed ones."""
-        ledger = Ledger(self.repository, self.sittings)
-        rows = [self._row(pair, *ledger.runs(pair)) for pair in self.pairs]
+        self.ledger.load(self.sittings)
+        rows = [self._row(pair, *self.ledger.runs(pair)) for pair in self.pairs]
         return sorted(rows, key=lambda row: gate.rank(row.result))
 
     @cached_property
@@ -112,14 +112,12 @@ def of_round(objects: Objects, round: Round) -> Comparison | None:
 
 def beneath(objects: Objects, round: Round) -> Comparison | None:
     """From before the undecided commits that a round stands on, to after it."""
+    if not round.skill.case_count or round.origin == Origin.BRANCH:
+        return None
     waiting = round.skill.rounds.filter(
         origin=Origin.COMMIT, state=State.REVIEW, branch=round.branch, position__lt=round.position
     )
-    first = (
-        waiting.in_order().first()
-        if round.skill.case_count and round.origin != Origin.BRANCH
-        else None
-    )
+    first = waiting.in_order().first()
     return through(objects, first, round) if first else None
 
 

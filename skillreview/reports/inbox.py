@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import Count, Q
+from django.db.models import BooleanField, Count, Q
+from django.db.models.expressions import RawSQL
 
 from skillreview.models import Repository, Round, Skill, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
@@ -59,18 +60,18 @@ class Filters:
     def neighbours(self, round: Round) -> tuple[str | None, str | None]:
         """The ids before and after this round, which need not be in the list itself."""
         keys = self.rounds(round.repository).values_list("key", flat=True)
-        lower, higher = (self._beyond(round, side) for side in ("lt", "gt"))
-        earlier, later = (lower, higher) if self.view == "waiting" else (higher, lower)
-        return keys.filter(earlier).last(), keys.filter(later).first()
+        back, forth = ("<", ">") if self.view == "waiting" else (">", "<")
+        return (
+            keys.filter(self._beyond(round, back)).last(),
+            keys.filter(self._beyond(round, forth)).first(),
+        )
 
-    def _beyond(self, round: Round, side: str) -> Q:
-        """Each column is bounded first, so that the database can seek in an index."""
-        *leading, last = (term.lstrip("-") for term in self._order)
-        found = Q((f"{last}__{side}", getattr(round, last)))
-        for name in reversed(leading):
-            own = getattr(round, name)
-            found = Q((f"{name}__{side}e", own)) & (Q((f"{name}__{side}", own)) | found)
-        return found
+    def _beyond(self, round: Round, operator: str) -> RawSQL:
+        """A comparison of rows, which the ORM lacks, lets the database seek in an index."""
+        names = [term.lstrip("-") for term in self._order]
+        columns = ", ".join(f"{Round._meta.db_table}.{name}" for name in names)
+        places, values = ", ".join(["%s"] * len(names)), [getattr(round, name) for name in names]
+        return RawSQL(f"({columns}) {operator} ({places})", values, BooleanField())
 
 
 def matching(repository: Repository, rounds: Rounds, words: str) -> Rounds:

@@ -1,6 +1,5 @@
 """Stored trials and opinions, put together into each case's result."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -154,21 +153,32 @@ class Run(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, repository: Repository, sittings: Iterable[Sitting]) -> None:
+    """It reads each sitting's results once, so make a new one after running cases."""
+
+    def __init__(self, repository: Repository, sittings: Iterable[Sitting] = ()) -> None:
+        self.repository = repository
+        self._trials: dict[str, list[Trial]] = {}
+        self._opinions: dict[tuple[str, int | None], Opinion] = {}
+        self._opinion_keys: set[str] = set()
+        self.load(sittings)
+
+    def load(self, sittings: Iterable[Sitting]) -> None:
         sittings = list(sittings)
-        self._trials: dict[str, list[Trial]] = defaultdict(list)
-        for trial in rows_with(repository.trials.defer("text"), "key", [s.key for s in sittings]):
-            self._trials[trial.key].append(trial)
-        keys = [
+        unread: dict[str, list[Trial]] = {s.key: [] for s in sittings if s.key not in self._trials}
+        self._trials |= unread
+        if unread:
+            for trial in rows_with(self.repository.trials.defer("text"), "key", list(unread)):
+                unread[trial.key].append(trial)
+        keys = {
             opinion_key(sitting.case, trial.output_digest)
             for sitting in sittings
             if sitting.case.needs_opinion
             for trial in self._trials[sitting.key]
-        ]
-        self._opinions: dict[tuple[str, int | None], Opinion] = {
-            (opinion.key, None if opinion.is_person else opinion.repeat): opinion
-            for opinion in rows_with(repository.opinions.order_by("id"), "key", keys)
         }
+        if keys := keys - self._opinion_keys:
+            self._opinion_keys |= keys
+            for opinion in rows_with(self.repository.opinions.order_by("id"), "key", list(keys)):
+                self._opinions[opinion.key, None if opinion.is_person else opinion.repeat] = opinion
 
     def run_by(self, sitting: Sitting, runner: str) -> Run:
         trials = sorted(

@@ -28,14 +28,14 @@ class LiftSoFar(NamedTuple):
     cases: int
 
 
-def runs(repository: Repository, exam: Exam) -> list[Run]:
+def runs(ledger: Ledger, exam: Exam) -> list[Run]:
     sittings = exam.sittings(exam.skill)
-    ledger = Ledger(repository, sittings)
+    ledger.load(sittings)
     return [ledger.run(sitting) for sitting in sittings]
 
 
 def measured(repository: Repository, exam: Exam) -> list[Measured]:
-    return as_measured(repository, runs(repository, exam))
+    return as_measured(repository, runs(Ledger(repository), exam))
 
 
 def as_measured(repository: Repository, found: Sequence[Run]) -> list[Measured]:
@@ -80,9 +80,9 @@ def earlier_sittings(exam: Exam, version: Snapshot) -> list[Sitting]:
     ]
 
 
-def lift(repository: Repository, exam: Exam) -> LiftSoFar:
+def lift(ledger: Ledger, exam: Exam) -> LiftSoFar:
     pairs = lift_pairs(exam)
-    ledger = Ledger(repository, sittings_of(pairs))
+    ledger.load(sittings_of(pairs))
     done = [
         (without, loaded)
         for without, loaded in map(ledger.runs, pairs)

@@ -89,15 +89,22 @@ class Scope(NamedTuple):
         return self.skill.tasks.filter(purpose=Purpose.GRADE, round=self.round)
 
     @property
+    def is_due(self) -> bool:
+        return (self.round or self.skill).grading != Grading.DONE
+
+    @property
+    def is_asking(self) -> bool:
+        return self.tasks.filter(status=Task.Status.PENDING).exists()
+
+    @property
     def is_busy(self) -> bool:
-        is_due = (self.round or self.skill).grading != Grading.DONE
-        return is_due or self.tasks.filter(status=Task.Status.PENDING).exists()
+        return self.is_due or self.is_asking
 
 
-def for_round(objects: Objects, round: Round) -> dict[str, Any]:
+def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[str, Any]:
     if (comparison := of_round(objects, round)) is None:
         return {}
-    repository, record = round.repository, round.stored_record
+    repository, record, ledger = round.repository, round.stored_record, comparison.ledger
     recorded = (
         record.decisions[0].evals
         if record and record.decisions and round.state != State.REVIEW
@@ -129,19 +136,24 @@ def for_round(objects: Objects, round: Round) -> dict[str, Any]:
             "concerns": concerns_of(round, comparison),
             "why_blocked": comparison.why_blocked,
             "gate_warning": comparison.warning,
-            "maturity": standings.suggested_maturity(exam.skill, standings.runs(repository, exam)),
+            "maturity": standings.suggested_maturity(exam.skill, standings.runs(ledger, exam)),
         }
     if comparison.rows and not recorded:
         runs = [run for row in comparison.rows for run in (row.before, row.after) if run]
-        context |= _controls(context["scope"], comparison.pairs, runs)
+        order = Order(round.commit, round.folder, round.base)
+        context |= _controls(context["scope"], runs)
+        context["case_estimate"] = _estimate(ledger, settings, order, comparison.pairs)
     return context
 
 
-def for_skill(request: HttpRequest, objects: Objects, skill: Skill) -> dict[str, Any]:
-    repository, scope = skill.repository, Scope(skill, None)
+def for_skill(
+    request: HttpRequest, objects: Objects, skill: Skill, settings: ModelSettings
+) -> dict[str, Any]:
+    repository, scope, ledger = skill.repository, Scope(skill, None), Ledger(skill.repository)
     today, *earlier = columns = standings.columns(objects, skill)
     exam = Exam(today.skill)
-    runs = standings.runs(repository, exam)
+    runs = standings.runs(ledger, exam)
+    pairs, order = [Pair(None, run.sitting) for run in runs], scope.order
     page = page_of(
         request,
         sorted(
@@ -157,7 +169,7 @@ def for_skill(request: HttpRequest, objects: Objects, skill: Skill) -> dict[str,
         }
         for column in earlier
     ]
-    ledger = Ledger(repository, (sitting for column in older for sitting in column.values()))
+    ledger.load(sitting for column in older for sitting in column.values())
     context = {
         "scope": scope,
         "columns": [(column.round, version_of(column.skill) or "") for column in columns],
@@ -176,35 +188,30 @@ def for_skill(request: HttpRequest, objects: Objects, skill: Skill) -> dict[str,
         "counts": Counter(run.standing.result for run in runs).most_common(),
         "case_problems": exam.problems,
         "maturity": standings.suggested_maturity(exam.skill, runs),
-        "lift": standings.lift(repository, exam),
-        "lift_estimate": _estimate(repository, scope.order._replace(lift=True), lift_pairs(exam)),
-        "repeat_estimate": _estimate(
-            repository,
-            scope.order._replace(repeats=gate.REPEATS),
-            [Pair(None, run.sitting) for run in runs],
-        ),
+        "lift": standings.lift(ledger, exam),
+        "case_estimate": _estimate(ledger, settings, order, pairs),
+        "lift_estimate": _estimate(ledger, settings, order._replace(lift=True), lift_pairs(exam)),
+        "repeat_estimate": _estimate(ledger, settings, order._replace(repeats=gate.REPEATS), pairs),
     }
-    return context | _controls(scope, [Pair(None, run.sitting) for run in runs], runs)
+    return context | _controls(scope, runs)
 
 
-def _estimate(repository: Repository, order: Order, pairs: list[Pair]) -> estimates.Estimate:
-    settings = ModelSettings.load()
-    return estimates.for_cases(settings, case_work.outstanding(repository, settings, order, pairs))
+def _estimate(
+    ledger: Ledger, settings: ModelSettings, order: Order, pairs: list[Pair]
+) -> estimates.Estimate:
+    return estimates.for_cases(settings, case_work.outstanding(ledger, settings, order, pairs))
 
 
-def _controls(scope: Scope, pairs: list[Pair], runs: list[Run]) -> dict[str, Any]:
+def _controls(scope: Scope, runs: list[Run]) -> dict[str, Any]:
     repository = scope.skill.repository
     last = scope.tasks.last()
-    failed = (
-        scope.tasks.filter(batch=last.batch, status=Task.Status.FAILED).last() if last else None
-    )
+    failed = last and scope.tasks.filter(batch=last.batch, status=Task.Status.FAILED).last()
+    is_asking = last is not None and scope.is_asking
     needs_leave = any(run.sitting.case.runs_scripts for run in runs) and not repository.runs_scripts
     return {
-        "is_grading": scope.is_busy,
-        "is_asking": scope.tasks.filter(status=Task.Status.PENDING).exists(),
+        "is_grading": scope.is_due or is_asking,
+        "is_asking": is_asking,
         "grading_failure": failed.failure if failed else None,
-        "case_estimate": _estimate(repository, scope.order, pairs),
-        "model_settings": ModelSettings.load(),
         "has_free_cases": any(run.sitting.is_free or run.repeats for run in runs),
         "to_grade": len(
             {
@@ -236,7 +243,7 @@ def run(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResp
             pairs = [
                 pair for pair in order.pairs(objects) if not only or pair.after.case.id in only
             ]
-            work = case_work.outstanding(repository, ModelSettings.load(), order, pairs)
+            work = case_work.outstanding(Ledger(repository), ModelSettings.load(), order, pairs)
         asking.grade(repository, case_work.tasks(order, work, *scope))
         celery.request("ask")
     evals.run_free_cases(scope.round or scope.skill)

@@ -25,8 +25,9 @@ VIEW_NAMES = {
 def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, counts = filters_from(request.GET), inbox.counts(repository)
     matching = filters.rounds(repository).values_list("id", flat=True)
+    total = None if filters.narrows else counts[filters.view]
     # A search reads every row, so it is run once, and not again to count.
-    page = page_of(request, list(matching) if filters.q else matching)
+    page = page_of(request, list(matching) if filters.q else matching, total=total)
     # Sorting ids and then fetching one page of rows is far cheaper than sorting whole rows.
     ids = list(page)
     by_id = repository.rounds.select_related("skill").only(*_LISTED).in_bulk(ids)

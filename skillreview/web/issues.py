@@ -142,7 +142,7 @@ def _evidence(issue: Issue, skill: Skill) -> dict[str, Any]:
         ledger = Ledger(repository, sittings)
         runs = [(run, run.cause(repository)) for run in map(ledger.run, sittings)]
         work = case_work.outstanding(
-            repository, settings, scope.order, [Pair(None, each) for each in sittings]
+            ledger, settings, scope.order, [Pair(None, each) for each in sittings]
         )
     return {
         "scope": scope,

@@ -22,7 +22,7 @@ from skillreview.messages import Message, Unreadable
 from skillreview.models import Landing, ModelScore, Origin, Purpose, Repository, Skill, State
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
-from skillreview.web import evals, uses
+from skillreview.web import evals, round_item, uses
 from skillreview.web.deciding import follow
 from skillreview.web.pages import go, in_repository, page_of, show, signed_in, text_in
 from skillreview.web.scoring import scoring_context
@@ -77,15 +77,14 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         tab = "history"
     if tab == "evals":
         with repository.mirror.objects() as objects:
-            context |= evals.for_skill(request, objects, skill)
+            context |= evals.for_skill(request, objects, skill, context["model_settings"])
     if tab == "health":
         context |= uses.context(request, skill.uses.all())
     if tab == "notes":
         context["notes"] = _notes(repository, skill, context["note_names"])
     if tab == "history":
-        context["page"] = page_of(
-            request, skill.rounds.defer("record_data").order_by("-created_at", "-position", "-id")
-        )
+        rounds = skill.rounds.only(*round_item.COLUMNS, "skill", "commit")
+        context["page"] = page_of(request, rounds.order_by("-created_at", "-position", "-id"))
         context["pinnable"] = [round for round in context["page"] if round.origin == Origin.COMMIT]
         context["imported"] = page_of(request, skill.log_rows.filter(round=None), "imported")
     return show(

@@ -137,9 +137,15 @@ def get_round(repository: Repository, key: str) -> Round:
 
 
 def page_of(
-    request: HttpRequest, rows: "QuerySet[Any, T] | list[T]", parameter: str = "page"
+    request: HttpRequest,
+    rows: "QuerySet[Any, T] | list[T]",
+    parameter: str = "page",
+    total: int | None = None,
 ) -> "Page[T]":
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+    paginator = Paginator(rows, PAGE_SIZE)
+    if total is not None:
+        paginator.count = total
+    return paginator.get_page(request.GET.get(parameter))
 
 
 def text_in(query: QueryDict, name: str, limit: int = 200) -> str:

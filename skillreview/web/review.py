@@ -83,7 +83,8 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
-        context |= panel_context(objects, round) | evals.for_round(objects, round)
+        context |= panel_context(objects, round)
+        context |= evals.for_round(objects, round, context["model_settings"])
         context["issues"] = links.linked(round, context.get("evals"))
         context |= {
             verdict: preview(repository, objects, [round], verdict, is_brief=True)

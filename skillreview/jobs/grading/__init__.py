@@ -16,6 +16,7 @@ from skillreview.models.locks import named_lock
 from skillreview.models.repository import UNGRADED
 from skillreview.reports import standings
 from skillreview.reports.comparison import Comparison, beneath, of_round
+from skillreview.reports.ledger import Ledger
 from skillreview.vcs.objects import Objects
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,7 @@ def grade_skill(objects: Objects, skill: Skill, *, again: bool = False) -> None:
 
 
 def store_lift(skill: Skill, exam: Exam) -> Lift | None:
-    found, static = standings.lift(skill.repository, exam), exam.skill.assessment()
+    found, static = standings.lift(Ledger(skill.repository), exam), exam.skill.assessment()
     if found.lift is None or static is None:
         return None
     with transaction.atomic():

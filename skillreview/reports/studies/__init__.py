@@ -6,6 +6,7 @@ from skillreview.library.exam import Pair
 from skillreview.llm import run_questions
 from skillreview.models import ModelSettings, Repository, Round, Skill, Study
 from skillreview.reports import case_work, estimates
+from skillreview.reports.ledger import Ledger
 from skillreview.reports.studies import pruning, routing, transfer
 from skillreview.reports.studies.work import Piece
 from skillreview.vcs.objects import Objects
@@ -52,7 +53,7 @@ def estimate(objects: Objects, study: Study) -> estimates.Estimate:
         each
         for repeats in {piece.repeats for piece in found}
         for each in case_work.outstanding(
-            study.repository,
+            Ledger(study.repository),
             settings,
             case_work.Order("", "", repeats=repeats),
             list(
