@@ -8,6 +8,7 @@ import os
 import sys
 from datetime import UTC, datetime
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from skillreview.messages import BadInput, UserError, say
@@ -99,15 +100,23 @@ def run(arguments: list[str]) -> int:
             name, aliases=aliases, help=summary, description=summary
         )
         if arguments and arguments[0] in (name, *aliases):
-            if name not in WITHOUT_DATABASE:
-                import_module("skillreview.database").start_django()
-            command = import_module(f"skillreview.commands.{name}")
+            command = _load(name)
             command.add_arguments(command_parser)
             command_parser.add_argument("--json", action="store_true", help="print one JSON object")
             command_parser.set_defaults(run=command.run)
     options = parser.parse_args(arguments or ["--help"], argparse.Namespace(started_at=started_at))
     status: int = options.run(options)
     return status
+
+
+def _load(name: str) -> ModuleType:
+    gc.disable()  # imports make much, and leave little to collect
+    try:
+        if name not in WITHOUT_DATABASE:
+            import_module("skillreview.database").start_django()
+        return import_module(f"skillreview.commands.{name}")
+    finally:
+        gc.enable()
 
 
 def fail(cause: str, status: int) -> int:

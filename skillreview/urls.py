@@ -3,7 +3,6 @@ from django.urls import include, path
 from django.views.i18n import set_language
 
 from skillreview.web import (
-    api,
     board,
     case_form,
     cases,
@@ -116,7 +115,6 @@ urlpatterns = [
     path("language/", login_not_required(set_language), name="set_language"),
     path("health", operations.health),
     path("hooks/<str:slug>", operations.hook, name="hook"),
-    path("api/v1/", api.urls),
     path("add/", repositories.add, name="add-repository"),
     path("r/<str:slug>/", include(_in_repository)),
 ]

@@ -23,17 +23,26 @@ def page_headers(get_response: View) -> View:
             response = get_response(request)
         finally:
             copies.patience.reset(waiting)
-        if (
-            request.path.startswith("/api/")
-            and response.status_code >= 400
-            and "json" not in response["Content-Type"]
-        ):
-            response.content = json.dumps({"error": response.reason_phrase})
-            response["Content-Type"] = "application/json"
-            response["Content-Length"] = len(response.content)
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Back must not bring up buttons for a round that has been decided since.
         response["Cache-Control"] = "no-store"
         return response
 
     return add_headers
+
+
+def api(get_response: View) -> View:
+    """The API has URLs of its own, so that a server with no agents never loads it."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        if not request.path.startswith("/api/"):
+            return get_response(request)
+        request.urlconf = "skillreview.web.api"  # type: ignore[attr-defined]
+        response = get_response(request)
+        if response.status_code >= 400 and "json" not in response["Content-Type"]:
+            response.content = json.dumps({"error": response.reason_phrase})
+            response["Content-Type"] = "application/json"
+            response["Content-Length"] = len(response.content)
+        return response
+
+    return answer

@@ -28,8 +28,7 @@ from skillreview.web.pages import (
 )
 
 
-def _address(request: HttpRequest, name: str, *arguments: str) -> str:
-    path = reverse(name, args=arguments)
+def _address(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
@@ -39,7 +38,7 @@ def members(request: HttpRequest, repository: Repository) -> HttpResponse:
     form, user, link = request.POST, signed_in(request), ""
     if "email" in form:
         secret = people.invite(repository, user, text_in(form, "email"), number_in(form, "role"))
-        link = _address(request, "join", secret)
+        link = _address(request, reverse("join", args=[secret]))
     elif request.method == "POST":
         if "member" in form:
             member = get_object_or_404(repository.members, pk=number_in(form, "member"))
@@ -92,8 +91,8 @@ def connections(request: HttpRequest, repository: Repository) -> HttpResponse:
         made=made,
         tokens=repository.tokens.order_by("id"),
         scopes=Scope.choices,
-        api_url=_address(request, "api:api-root") + f"repositories/{repository.slug}",
-        hook_url=_address(request, "hook", repository.slug),
+        api_url=_address(request, "/api/v1/repositories/") + repository.slug,
+        hook_url=_address(request, reverse("hook", args=[repository.slug])),
         notice_host=urlsplit(repository.notice_url).hostname,
     )
 

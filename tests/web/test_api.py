@@ -11,7 +11,6 @@ from skillreview import celery
 from skillreview.jobs import notices
 from skillreview.jobs.asking import work_off
 from skillreview.models import Task, Token
-from skillreview.web import api
 from tests.model_server import error, sensible
 from tests.support import SKILL
 
@@ -111,7 +110,7 @@ def test_an_agent_reads_submits_votes_and_logs(site, repo, agent):
 def test_the_shipped_skill_scores_well_and_names_real_operations(run):
     [skill] = run("scan", settings.ASSETS / "fixtures" / "skills").ok()["skills"]
     assert (skill["total"] > 72, skill["runtime_neutral"]) == (True, True)
-    paths = api.api.get_openapi_schema()["paths"]
+    paths = Client().get("/api/v1/openapi.json").json()["paths"]
     for method, path in re.findall(
         r"`(GET|POST|PUT) (/[\w/]+)", Client().get("/api/v1/SKILL.md").text
     ):

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import include, path
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
@@ -45,6 +46,8 @@ def _failure(request: HttpRequest, error: Exception | type[Exception]) -> HttpRe
 for kind in (ValidationError, AuthenticationError, HttpError, Http404, UserError):
     api.add_exception_handler(kind, _failure)
 
-urls = api.urls
-for pattern in urls[0]:
+_urls = api.urls
+for pattern in _urls[0]:
     pattern.callback.login_required = False  # type: ignore[union-attr]
+
+urlpatterns = [path("api/v1/", _urls), path("", include(settings.ROOT_URLCONF))]
