@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from django.utils.translation import gettext
+
 from skillreview.decisions import editing
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.editing import EditedFile
@@ -11,6 +13,7 @@ from skillreview.formats import layout, log_cells, traces
 from skillreview.library import crossings, team_rubric
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
+from skillreview.messages import render, say
 from skillreview.method import marks
 from skillreview.method.gate import Concern
 from skillreview.method.marks import Mark
@@ -67,11 +70,14 @@ def from_finding(
     hypothesis = {"dimension": str(dimension or "")}
     if (found := next(matching, None)) is None or not (dimension or rule):
         return Start(hypothesis)
-    return Start(
-        hypothesis | {"problem": str(found.message), "proposed_change": str(found.fix)},
-        {},
-        found.file,
+    # The title goes into the changelog, where the finding's own advice would not read well.
+    title = (
+        say("Improve: %(dimension)s", dimension=NAMES[found.dimension])
+        if found.dimension
+        else say("Untie the skill from one runtime")
     )
+    words = {"problem": render(found.message, gettext), "proposed_change": render(title, gettext)}
+    return Start(hypothesis | words, {}, found.file)
 
 
 def from_round(round: Round, current: Snapshot) -> Start:
