@@ -27,13 +27,8 @@ def add_commit(draft: Draft, landing: Landing) -> None:
         .order_by("id")
     ):
         edits[issue.file][issue.key] = issue.pending
-        what = (
-            "Log"
-            if not issue.line
-            else f"Set to {issue.status}"
-            if "status" in issue.pending
-            else "Edit"
-        )
+        edit = f"Set to {issue.status}" if "status" in issue.pending else "Edit"
+        what = edit if issue.line else "Log"
         lines[issue.file].append(f"{what}: {issue.key} ({' '.join(issue.skill_name.split())})")
     changes: Changes = {}
     for path in edits:

@@ -67,13 +67,8 @@ def propose_upkeep(
     repository = skill.repository
     with repository.lock():
         repository.refresh_from_db()
-        base = (
-            parent.commit
-            if parent
-            else version.library.commit
-            if version.library
-            else repository.tip
-        )
+        made_on = parent or version.library
+        base = made_on.commit if made_on else repository.tip
         draft = Draft(repository.mirror, version.objects, base, writes=True)
         round, files = prepare(draft, skill, version.reviewed_files, hypothesis, dimensions)
         today = Revision(version.objects, repository.tip).skill(skill.path)

@@ -1,9 +1,8 @@
 """Issues, ranked and in their columns."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import urlencode
 
 from django.db.models import Count, Q, QuerySet
 
@@ -12,6 +11,7 @@ from skillreview.method import triage
 from skillreview.models import Issue, Repository, Round, Skill, Stage
 from skillreview.models.issue import TRIAGE_ORDER
 from skillreview.reports import links
+from skillreview.reports.filtering import UrlFilters
 
 CARDS_A_PAGE = 12
 MOST_OFFERED = 3
@@ -20,15 +20,11 @@ _PLACE = re.compile(r"(\d)\.(\d{1,9})\.(\d{1,17})\.([\w-]+)", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Filters:
+class Filters(UrlFilters):
     q: str = ""
     skill: str = ""
     severity: str = ""
     source: str = ""
-
-    @property
-    def query(self) -> str:
-        return urlencode({f.name: value for f in fields(self) if (value := getattr(self, f.name))})
 
     def issues(self, repository: Repository) -> QuerySet[Issue]:
         found = repository.issues.all()

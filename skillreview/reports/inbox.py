@@ -1,10 +1,9 @@
 """Lists of rounds, and the way through them."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
-from urllib.parse import urlencode
 
 from django.db.models import BooleanField, Count, Q
 from django.db.models.expressions import RawSQL
@@ -12,6 +11,7 @@ from django.db.models.expressions import RawSQL
 from skillreview.models import Repository, Round, Skill, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.models.round import Rounds
+from skillreview.reports.filtering import UrlFilters
 
 WAITING = [State.REVIEW, State.LANDING]
 VIEWS: dict[str, list[State]] = {
@@ -26,16 +26,12 @@ _ID = re.compile(r"r?[0-9a-f]{6,64}")
 
 
 @dataclass(frozen=True)
-class Filters:
+class Filters(UrlFilters):
     view: str = "waiting"
     q: str = ""
     advice: str = ""
     source: str = ""
     dimension: str = ""
-
-    @property
-    def query(self) -> str:
-        return urlencode({f.name: value for f in fields(self) if (value := getattr(self, f.name))})
 
     @property
     def narrows(self) -> bool:

@@ -221,6 +221,12 @@ class Ledger:
         return Graded(case, trial, trial.marks, by_model, self._opinions.get((key, None)))
 
 
+def awaiting_opinion(runs: Iterable[Run]) -> dict[tuple[str, str], Graded]:
+    """One for each case and output, however many sittings gave it."""
+    repeats = (graded for run in runs for graded in run.repeats if graded.awaits_opinion)
+    return {(graded.case.digest, graded.trial.output_digest): graded for graded in repeats}
+
+
 def rows_with(rows: QuerySet[M], field: str, values: Sequence[str | int]) -> Iterator[M]:
     unique = list(dict.fromkeys(values))
     for start in range(0, len(unique), BATCH):

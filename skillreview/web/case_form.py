@@ -1,7 +1,6 @@
 """The form that adds a case, or gives one a fixture and checks."""
 
 import re
-import shlex
 from typing import Any
 
 from django import forms
@@ -25,9 +24,10 @@ from skillreview.messages import BadInput, UserError, verbatim
 from skillreview.method import marks
 from skillreview.models import Issue, ModelSettings, Origin, Repository, Skill, State
 from skillreview.reports import changes
+from skillreview.web.case_scope import Scope
 from skillreview.web.deciding import follow
-from skillreview.web.evals import Scope
 from skillreview.web.filters import translated
+from skillreview.web.forms import lines_in, remembered, words_of_command
 from skillreview.web.pages import in_repository, number_in, show
 
 _LINE_CHECKS = ("contains", "not_contains", "regex", "heading")
@@ -37,10 +37,6 @@ def _lines(label: Any, rows: int = 2) -> forms.CharField:
     return forms.CharField(
         label=label, required=False, max_length=20_000, widget=forms.Textarea({"rows": rows})
     )
-
-
-def _split(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 class CaseForm(forms.Form):
@@ -102,11 +98,10 @@ class CaseForm(forms.Form):
     ) -> None:
         super().__init__(request.POST or None, initial=initial)
         self.old, self.issue = old, issue
-        for name, field in self.fields.items():
-            field.widget.attrs["data-remember"] = f"{request.get_full_path()}:{name}"
+        remembered(self, request.get_full_path())
 
     def clean_regex(self) -> str:
-        for pattern in _split(self.cleaned_data["regex"]):
+        for pattern in lines_in(self.cleaned_data["regex"]):
             try:
                 re.compile(pattern)
             except (re.error, RecursionError, OverflowError) as error:
@@ -114,10 +109,7 @@ class CaseForm(forms.Form):
         return str(self.cleaned_data["regex"])
 
     def clean_command(self) -> list[str]:
-        try:
-            return shlex.split(self.cleaned_data["command"])
-        except ValueError:
-            raise forms.ValidationError(_("A quotation mark is not closed.")) from None
+        return words_of_command(self.cleaned_data["command"])
 
     def edit(self, skill: Skill) -> CaseEdit:
         """Raises BadInput with the first thing that is wrong."""
@@ -137,12 +129,12 @@ class CaseForm(forms.Form):
                 verbatim(_("Fill in “%(field)s”.") % {"field": self.fields[source].label})
             )
         checks = [
-            {kind: line} for kind in (*_LINE_CHECKS, "script") for line in _split(values[kind])
+            {kind: line} for kind in (*_LINE_CHECKS, "script") for line in lines_in(values[kind])
         ]
         fields = (
             {}
             if old
-            else {"prompt": values["prompt"], "expectations": _split(values["expectations"])}
+            else {"prompt": values["prompt"], "expectations": lines_in(values["expectations"])}
         )
         fields |= {
             k: values[k] for k in ("type", "risk") if not old or values[k] != self.initial[k]

@@ -11,8 +11,8 @@ from skillreview.diff.lines import Fold, Row
 from skillreview.library.exam import Pair, sittings_of
 from skillreview.models import Repository
 from skillreview.reports.changes import ROWS_AT_FIRST
-from skillreview.reports.ledger import Graded, Ledger, Run
-from skillreview.web.evals import Scope
+from skillreview.reports.ledger import Ledger, Run, awaiting_opinion
+from skillreview.web.case_scope import Scope
 from skillreview.web.pages import go, in_repository, number_in, show
 
 
@@ -88,12 +88,7 @@ def grade(request: HttpRequest, repository: Repository, skill_id: int) -> HttpRe
             return _save_grade(request, scope, pairs)
         ledger = Ledger(repository, sittings_of(pairs))
         runs = [run for pair in pairs for run in ledger.runs(pair) if run]
-    waiting: dict[tuple[str, str], Graded] = {
-        (graded.case.digest, graded.trial.output_digest): graded
-        for run in runs
-        for graded in run.repeats
-        if graded.awaits_opinion
-    }
+    waiting = awaiting_opinion(runs)
     if not waiting:
         return go(request, scope.url)
     index = number_in(request.GET, "at") % len(waiting)

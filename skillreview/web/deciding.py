@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+from django_htmx.http import HttpResponseClientRefresh
 
 from skillreview import celery
 from skillreview.actions import rounds as actions
@@ -17,7 +17,15 @@ from skillreview.decisions.plan import summary
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Repository, Round
 from skillreview.web.forms import reason_and_step, seen_at
-from skillreview.web.pages import filters_from, go, in_repository, is_htmx, refuse, show
+from skillreview.web.pages import (
+    filters_from,
+    go,
+    go_after_saving,
+    in_repository,
+    is_htmx,
+    refuse,
+    show,
+)
 
 PATIENT_SECONDS = 5
 
@@ -105,7 +113,7 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     if landing.refusal:
         return refuse(request, repository, Refused(Message(*landing.refusal)), landing.refusal_kind)
     if landing.kind in _AFTER_WRITE:
-        return trigger_client_event(go(request, *_AFTER_WRITE[landing.kind](landing)), "landed")
+        return go_after_saving(request, *_AFTER_WRITE[landing.kind](landing))
     url = reverse("inbox", args=[repository.slug])
     if not rounds:
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
@@ -116,7 +124,7 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     if key:
         url = reverse("round", args=[repository.slug, key])
     query = filters.query if filters.view == "waiting" else ""
-    return trigger_client_event(go(request, f"{url}?{query}", _outcome(landing, rounds)), "landed")
+    return go_after_saving(request, f"{url}?{query}", _outcome(landing, rounds))
 
 
 def _after_case(landing: Landing) -> tuple[str, str]:

@@ -26,7 +26,14 @@ from skillreview.reports.sketches import Start
 from skillreview.vcs.objects import FILE, Entry
 from skillreview.vcs.process import object_id
 from skillreview.web.deciding import follow
-from skillreview.web.pages import go, in_repository, number_in, show, signed_in, text_in
+from skillreview.web.pages import (
+    go_after_saving,
+    in_repository,
+    number_in,
+    show,
+    signed_in,
+    text_in,
+)
 
 _ORIGIN = ("issue", "amends", "gap", "finding", "line")
 MOST_FILES_LISTED = 500
@@ -59,14 +66,14 @@ def editor(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         if action == "discard":
             own.delete()
             back = reverse("skill", args=[repository.slug, skill.pk])
-            return trigger_client_event(go(request, back, _("The draft is discarded.")), "landed")
+            return go_after_saving(request, back, _("The draft is discarded."))
         _save(request.POST, sketch, current, start)
         if action in ("open", "delete", "restore"):
             path = editing.checked_path(
                 current, request.POST.get("new_file") or request.POST.get("other_file", "")
             )
             path = path if action == "open" else request.POST.get("file", "")
-            return trigger_client_event(go(request, f"{url}&{urlencode({'file': path})}"), "landed")
+            return go_after_saving(request, f"{url}&{urlencode({'file': path})}")
         outlook = sketches.outlook(draft, current, sketch.files, sketch.hypothesis)
     if action == "submit":
         return follow(request, repository, _submit(request.POST, sketch, outlook), "")

@@ -1,11 +1,9 @@
 """The Evals tabs of a round and of a skill, and the buttons that run cases."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
@@ -16,12 +14,9 @@ from skillreview.actions import asking, evals
 from skillreview.decisions.bookkeeping import version_of
 from skillreview.library.exam import Exam, Pair, lift_pairs
 from skillreview.library.snapshot import Revision
-from skillreview.messages import Refused, say
 from skillreview.method import gate
 from skillreview.models import (
-    Grading,
     ModelSettings,
-    Purpose,
     Repository,
     Role,
     Round,
@@ -30,75 +25,18 @@ from skillreview.models import (
     State,
     Task,
 )
-from skillreview.reports import case_work, estimates, review, standings
+from skillreview.reports import case_work, estimates, standings
 from skillreview.reports.case_work import Order
 from skillreview.reports.comparison import concerns_of, of_round
-from skillreview.reports.ledger import Ledger, Run
+from skillreview.reports.ledger import Ledger, Run, awaiting_opinion
 from skillreview.reports.plans import released
 from skillreview.runners import sandbox
 from skillreview.vcs.objects import Objects
-from skillreview.web.pages import get_round, go, in_repository, page_of, require
+from skillreview.web.case_scope import Scope
+from skillreview.web.pages import go, in_repository, page_of, require
 
 MOST_ROWS = 200
-
-
-class Scope(NamedTuple):
-    """Whose cases a request is about: a round's, or else those of the skill today."""
-
-    skill: Skill
-    round: Round | None
-
-    @classmethod
-    def of(cls, request: HttpRequest, repository: Repository, skill_id: int) -> "Scope":
-        key = request.GET.get("round")
-        round = get_round(repository, key) if key else None
-        return cls(
-            round.skill if round else get_object_or_404(repository.skills, pk=skill_id), round
-        )
-
-    @property
-    def order(self) -> Order:
-        return (
-            case_work.for_round(self.round)
-            if self.round
-            else Order(self.skill.repository.tip, self.skill.path)
-        )
-
-    def pairs(self, objects: Objects) -> list[Pair]:
-        if self.round and review.versions(objects, self.round) is None:
-            raise Refused(say("This round has no diff, so there is nothing to grade."))
-        return self.order.pairs(objects)
-
-    @property
-    def url(self) -> str:
-        slug = self.skill.repository.slug
-        if self.round:
-            return reverse("round", args=[slug, self.round.key]) + "#evals"
-        return reverse("skill", args=[slug, self.skill.pk]) + "?tab=evals#details"
-
-    @property
-    def cases_url(self) -> str:
-        return reverse("case", args=[self.skill.repository.slug, self.skill.pk])
-
-    @property
-    def query(self) -> str:
-        return f"round={self.round.key}" if self.round else ""
-
-    @property
-    def tasks(self) -> QuerySet[Task]:
-        return self.skill.tasks.filter(purpose=Purpose.GRADE, round=self.round)
-
-    @property
-    def is_due(self) -> bool:
-        return (self.round or self.skill).grading != Grading.DONE
-
-    @property
-    def is_asking(self) -> bool:
-        return self.tasks.filter(status=Task.Status.PENDING).exists()
-
-    @property
-    def is_busy(self) -> bool:
-        return self.is_due or self.is_asking
+_WORST_FIRST = ("fail", "error", "pending", "pass")
 
 
 def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[str, Any]:
@@ -154,37 +92,22 @@ def for_skill(
     exam = Exam(today.skill)
     runs = standings.runs(ledger, exam)
     pairs, order = [Pair(None, run.sitting) for run in runs], scope.order
-    page = page_of(
-        request,
-        sorted(
-            runs, key=lambda run: ("fail", "error", "pending", "pass").index(run.standing.result)
-        ),
-    )
+    page = page_of(request, sorted(runs, key=lambda run: _WORST_FIRST.index(run.standing.result)))
     listed = {run.sitting.case.id for run in page}
     older = [
-        {
-            s.case.id: s
-            for s in standings.earlier_sittings(exam, column.skill)
-            if s.case.id in listed
-        }
-        for column in earlier
+        {s.case.id: s for s in standings.earlier_sittings(exam, each.skill) if s.case.id in listed}
+        for each in earlier
     ]
     ledger.load(sitting for column in older for sitting in column.values())
+
+    def earlier_runs(id: str) -> list[Run | None]:
+        return [ledger.run(column[id]) if id in column else None for column in older]
+
     context = {
         "scope": scope,
         "columns": [(column.round, version_of(column.skill) or "") for column in columns],
         "page": page,
-        "matrix": [
-            (
-                run,
-                run.cause(repository),
-                [
-                    ledger.run(s) if (s := column.get(run.sitting.case.id)) else None
-                    for column in older
-                ],
-            )
-            for run in page
-        ],
+        "matrix": [(run, run.cause(repository), earlier_runs(run.sitting.case.id)) for run in page],
         "counts": Counter(run.standing.result for run in runs).most_common(),
         "case_problems": exam.problems,
         "maturity": standings.suggested_maturity(exam.skill, runs),
@@ -213,14 +136,7 @@ def _controls(scope: Scope, runs: list[Run]) -> dict[str, Any]:
         "is_asking": is_asking,
         "grading_failure": failed.failure if failed else None,
         "has_free_cases": any(run.sitting.is_free or run.repeats for run in runs),
-        "to_grade": len(
-            {
-                (g.case.digest, g.trial.output_digest)
-                for run in runs
-                for g in run.repeats
-                if g.awaits_opinion
-            }
-        ),
+        "to_grade": len(awaiting_opinion(runs)),
         "needs_leave": needs_leave,
         "no_sandbox": needs_leave and sandbox.missing(),
     }

@@ -203,13 +203,9 @@ def age(day: str) -> str:
     if day == UNDATED:
         return ""
     days = (timezone.localdate() - date.fromisoformat(day)).days
-    return (
-        gettext("%(days)s d") % {"days": days}
-        if days > 0
-        else gettext("today")
-        if days == 0
-        else day
-    )
+    if days < 0:
+        return day
+    return gettext("%(days)s d") % {"days": days} if days else gettext("today")
 
 
 @register.filter

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
-from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+from django_htmx.http import HttpResponseClientRefresh
 
 from skillreview import celery
 from skillreview.actions import asking
@@ -21,8 +21,8 @@ from skillreview.reports import board, case_work, estimates, links
 from skillreview.reports.ledger import Ledger
 from skillreview.reports.lookup import find_skill
 from skillreview.reports.skills import library
-from skillreview.web.evals import Scope
-from skillreview.web.pages import go, in_repository, number_in, show, text_in
+from skillreview.web.case_scope import Scope
+from skillreview.web.pages import go, go_after_saving, in_repository, number_in, show, text_in
 
 MOST_SKILLS_OFFERED = 200
 _TYPED = ("symptom", "expected", "severity", "source")
@@ -59,9 +59,7 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
         issue, notice = actions.see_again(original, typed), _("Noted as this issue, seen again.")
     else:
         issue, notice = actions.log(skill, typed), _("The issue is on the board.")
-    return trigger_client_event(
-        go(request, reverse("issue", args=[repository.slug, issue.pk]), notice), "landed"
-    )
+    return go_after_saving(request, reverse("issue", args=[repository.slug, issue.pk]), notice)
 
 
 def _choices(repository: Repository, search: str) -> list[tuple[str, str]]:
@@ -108,7 +106,7 @@ def issue_page(request: HttpRequest, repository: Repository, issue_id: int) -> H
             {n: request.POST.get(n, "") for n in names},
             {n: request.POST.get(f"seen_{n}", "") for n in names},
         )
-        return trigger_client_event(go(request, request.path, _("Saved.")), "landed")
+        return go_after_saving(request, request.path, _("Saved."))
     is_grading = skill is not None and Scope(skill, None).is_busy
     if "while_grading" in request.GET:
         return HttpResponse(status=204) if is_grading else HttpResponseClientRefresh()

@@ -23,6 +23,7 @@ from skillreview.models import Landing, ModelScore, Origin, Purpose, Repository,
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web import evals, round_item, uses
+from skillreview.web.case_scope import Scope
 from skillreview.web.deciding import follow
 from skillreview.web.pages import go, in_repository, page_of, show, signed_in, text_in
 from skillreview.web.scoring import scoring_context
@@ -67,9 +68,7 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
     skill = get_object_or_404(repository.skills, pk=skill_id)
     if "while_grading" in request.GET:
         return (
-            HttpResponse(status=204)
-            if evals.Scope(skill, None).is_busy
-            else HttpResponseClientRefresh()
+            HttpResponse(status=204) if Scope(skill, None).is_busy else HttpResponseClientRefresh()
         )
     context = _scores(repository, skill) if skill.is_present else {}
     tab = request.GET.get("tab", "findings")

@@ -12,7 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from skillreview.messages import Refused, UserError, say
 from skillreview.models import Repository, Role, Round
@@ -124,6 +124,11 @@ def go(request: HttpRequest, url: str, notice: str = "") -> HttpResponse:
     if notice:
         messages.success(request, notice)
     return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
+
+
+def go_after_saving(request: HttpRequest, url: str, notice: str = "") -> HttpResponse:
+    """Also tells the browser to forget what it remembered of the form."""
+    return trigger_client_event(go(request, url, notice), "landed")
 
 
 def is_htmx(request: HttpRequest) -> bool:

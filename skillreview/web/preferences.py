@@ -1,7 +1,5 @@
 """Settings that hold for every repository: models, limits and the rubric."""
 
-import shlex
-
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils.translation import gettext as _
@@ -18,11 +16,16 @@ from skillreview.models import ModelSettings, Purpose, Repository, Role, Task, T
 from skillreview.models.model_settings import Backend
 from skillreview.models.repository import setting_changed
 from skillreview.web.filters import translated
+from skillreview.web.forms import words_of_command
 from skillreview.web.pages import go, in_repository, show
 
 MOST_PHRASES = 1_000
 LONGEST_PHRASE = 100
 
+LIMITS = (
+    *("daily_dollars", "daily_tokens", "daily_calls"),
+    *("at_once", "seconds", "input_tokens", "output_tokens"),
+)
 PHRASE_LISTS = {
     "hedge": gettext_lazy("Hedges"),
     "filler": gettext_lazy("Filler"),
@@ -71,13 +74,11 @@ class ModelsForm(forms.ModelForm):  # type: ignore[type-arg]
         except BadInput as error:
             self.add_error("more_prices", translated(error.message))
         try:
-            if (
-                not shlex.split(values.get("command", ""))
-                and values.get("backend") == Backend.COMMAND
-            ):
+            words = words_of_command(values.get("command", ""))
+            if not words and values.get("backend") == Backend.COMMAND:
                 self.add_error("command", _("Give the command to run."))
-        except ValueError:
-            self.add_error("command", _("A quotation mark is not closed."))
+        except forms.ValidationError as error:
+            self.add_error("command", error)
 
 
 @require_http_methods(["GET", "POST"])
@@ -93,18 +94,7 @@ def models(request: HttpRequest, repository: Repository) -> HttpResponse:
         repository,
         "model_settings.html",
         form=form,
-        limits=[
-            form[name]
-            for name in (
-                "daily_dollars",
-                "daily_tokens",
-                "daily_calls",
-                "at_once",
-                "seconds",
-                "input_tokens",
-                "output_tokens",
-            )
-        ],
+        limits=[form[name] for name in LIMITS],
         model_settings=saved,
         has_key=bool(environment.key()),
         host=environment.host(),

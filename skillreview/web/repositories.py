@@ -18,6 +18,7 @@ from skillreview.models.repository import acting_as
 from skillreview.runners import sandbox
 from skillreview.vcs.remote import is_url
 from skillreview.web.filters import translated
+from skillreview.web.forms import lines_in
 from skillreview.web.pages import go, in_repository, show, signed_in
 
 
@@ -71,10 +72,7 @@ def settings(request: HttpRequest, repository: Repository) -> HttpResponse:
             chosen_branch=chosen,
             no_sandbox=sandbox.missing(),
         )
-    patterns = [
-        line.strip() for line in request.POST.get("excludes", "").split("\n") if line.strip()
-    ]
-    repositories.set_excludes(repository, patterns)
+    repositories.set_excludes(repository, lines_in(request.POST.get("excludes", "")))
     repository.change(is_protected=repository.is_remote and "is_protected" in request.POST)
     if branch := request.POST.get("branch"):
         repositories.choose_branch(repository, branch)

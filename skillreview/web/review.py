@@ -3,26 +3,23 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import reswap, retarget
 
 from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
-from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, Skill, State
+from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, State
 from skillreview.reports import changes, inbox, links, review
-from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
+from skillreview.web.case_scope import Scope
 from skillreview.web.forms import reason_and_step
 from skillreview.web.judging import panel_context
 from skillreview.web.pages import filters_from, get_round, in_repository, role_in, show, text_in
-
-MOST_KEPT_TOGETHER = 200
 
 
 def _verdicts(round: Round) -> list[Verdict]:
@@ -48,7 +45,7 @@ def _can_amend(round: Round, versions: review.Versions) -> bool:
 @in_repository()
 def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpResponse:
     round = get_round(repository, key)
-    if "while_grading" in request.GET and evals.Scope(round.skill, round).is_busy:
+    if "while_grading" in request.GET and Scope(round.skill, round).is_busy:
         return HttpResponse(status=204)
     filters = filters_from(request.GET, inbox.view_of(round.state))
     previous, following = filters.neighbours(round)
@@ -143,53 +140,6 @@ def writes(request: HttpRequest, repository: Repository, key: str) -> HttpRespon
             for verdict in _verdicts(round)
         ]
     return show(request, repository, "parts/writes.html", previews=previews)
-
-
-@require_GET
-@in_repository()
-def release(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
-    """Keeping a skill's waiting rounds together."""
-    skill: Skill = get_object_or_404(repository.skills, pk=skill_id)
-    branch = request.GET.get("branch") or repository.indexed_branch
-    waiting = skill.rounds.filter(state=State.REVIEW, branch=branch).in_order()
-    offered = list(waiting[:MOST_KEPT_TOGETHER])
-    if key := request.GET.get("stack"):
-        offered = [
-            round for round in get_round(repository, key).stack if round.state == State.REVIEW
-        ]
-    chosen = offered
-    if "seen_at" in request.GET:  # the form has been changed
-        chosen = [round for round in offered if round.key in request.GET.getlist("round")]
-    reason, step = reason_and_step(request.GET)
-    with repository.mirror.objects() as objects:
-        found = (
-            preview(repository, objects, chosen, "keep", reason=reason, step=step)
-            if chosen
-            else None
-        )
-        previews = [with_diffs(objects, found)] if found else []
-        checks = [
-            (
-                round,
-                why_blocked(objects, round, comparison, chosen[-1]),
-                concerns_of(round, comparison),
-            )
-            for round in chosen
-            if (comparison := of_round(objects, round))
-        ]
-    return show(
-        request,
-        repository,
-        "release.html",
-        skill=skill,
-        branch=branch,
-        offered=offered,
-        keep=found,
-        checks=checks,
-        ticked=request.GET.getlist("acknowledged"),
-        previews=previews,
-        step=step,
-    )
 
 
 @require_POST

@@ -10,20 +10,20 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_POST
-from django_htmx.http import trigger_client_event
 
 from skillreview import celery
 from skillreview.actions import runs as actions
 from skillreview.formats import goal as goals
 from skillreview.formats.goal import Goal
-from skillreview.messages import BadInput, UserError, say, verbatim
+from skillreview.messages import BadInput, UserError, verbatim
 from skillreview.method.optimising import FRONTIER, PRESETS
 from skillreview.models import Feedback, ModelSettings, Repository
 from skillreview.reports import estimates, runs, spending
 from skillreview.reports.lookup import find_skill
 from skillreview.runners import sandbox
 from skillreview.web.filters import translated
-from skillreview.web.pages import go, in_repository, number_in, show, text_in
+from skillreview.web.forms import lines_in, remembered, words_of_command
+from skillreview.web.pages import go, go_after_saving, in_repository, number_in, show, text_in
 
 
 class GoalForm(forms.Form):
@@ -57,16 +57,13 @@ class GoalForm(forms.Form):
             "command": shlex.join(goal.command),
         }
 
+    def clean_command(self) -> list[str]:
+        return words_of_command(self.cleaned_data["command"])
+
     def goal(self, target: int) -> dict[str, Any]:
         values = _cleaned(self)
-        try:
-            command = shlex.split(values["command"])
-        except ValueError:
-            raise BadInput(say("A quotation mark is not closed.")) from None
-        criteria = [line.strip() for line in values["criteria"].split("\n") if line.strip()]
-        goal = goals.as_asked(
-            values["description"], command, values["at_least"], values["at_most"], criteria, target
-        )
+        bounds, criteria = (values["at_least"], values["at_most"]), lines_in(values["criteria"])
+        goal = goals.as_asked(values["description"], values["command"], *bounds, criteria, target)
         return goal | {"pass_mark": values["pass_mark"]} if goal and values["pass_mark"] else goal
 
 
@@ -93,9 +90,7 @@ class RunForm(forms.Form):
 
     def request(self, repository: Repository, goal: GoalForm) -> actions.Request:
         values = _cleaned(self)
-        names = [name.strip() for name in values.pop("skills").split("\n") if name.strip()][
-            : actions.MOST_SKILLS + 1
-        ]
+        names = lines_in(values.pop("skills"))[: actions.MOST_SKILLS + 1]
         skills = dict.fromkeys(find_skill(repository, name).pk for name in names)
         return actions.Request(list(skills), goal.goal(PRESETS[values["preset"]].target), **values)
 
@@ -105,13 +100,6 @@ def _cleaned(form: forms.Form) -> dict[str, Any]:
         name, errors = next(iter(form.errors.items()))
         raise BadInput(verbatim(f"{form[name].label}: {errors[0]}"))
     return dict(form.cleaned_data)
-
-
-def remembered(form: forms.Form, key: str) -> forms.Form:
-    for name, field in form.fields.items():
-        if not isinstance(field, forms.BooleanField):
-            field.widget.attrs["data-remember"] = f"{key}:{name}"
-    return form
 
 
 @require_http_methods(["GET", "POST"])
@@ -153,9 +141,7 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
         )
     run = actions.start(repository, asked)
     celery.request("ask")
-    return trigger_client_event(
-        go(request, reverse("run", args=[repository.slug, run.pk])), "landed"
-    )
+    return go_after_saving(request, reverse("run", args=[repository.slug, run.pk]))
 
 
 @require_POST

@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_http_methods
-from django_htmx.http import trigger_client_event
 
 from skillreview import celery
 from skillreview.actions import runs as actions
@@ -16,8 +15,17 @@ from skillreview.formats import goal as goals
 from skillreview.method.optimising import PRESETS, STOPS
 from skillreview.models import Attempt, Lane, Repository, Run, State
 from skillreview.reports import runs
-from skillreview.web.pages import go, in_repository, number_in, numbers_in, page_of, show, text_in
-from skillreview.web.run_forms import GoalForm, remembered
+from skillreview.web.forms import remembered
+from skillreview.web.pages import (
+    go_after_saving,
+    in_repository,
+    number_in,
+    numbers_in,
+    page_of,
+    show,
+    text_in,
+)
+from skillreview.web.run_forms import GoalForm
 
 Step = Run.Step
 PHASES = [
@@ -63,7 +71,7 @@ def run_page(request: HttpRequest, repository: Repository, run_id: int) -> HttpR
         _steer(run, request.POST)
         celery.request("land", repository.pk)
         celery.request("ask")
-        return trigger_client_event(go(request, request.path), "landed")
+        return go_after_saving(request, request.path)
     page = page_of(request, run.lanes.select_related("skill"))
     attempts = defaultdict(list)
     for attempt in (

@@ -7,7 +7,6 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
-from django_htmx.http import trigger_client_event
 
 from skillreview import celery
 from skillreview.actions import studies as actions
@@ -19,7 +18,7 @@ from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web.pages import (
     get_round,
-    go,
+    go_after_saving,
     in_repository,
     number_in,
     numbers_in,
@@ -45,7 +44,7 @@ def offer(request: HttpRequest, repository: Repository, kind: str) -> HttpRespon
                 )
                 celery.request("ask")
                 url = reverse("study", args=[repository.slug, study.pk])
-                return trigger_client_event(go(request, url), "landed")
+                return go_after_saving(request, url)
             if kind != Study.Kind.NEW_SKILL:
                 last = repository.studies.filter(
                     kind=kind, skill=study.skill, round=study.round

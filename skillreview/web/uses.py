@@ -8,13 +8,20 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
-from django_htmx.http import trigger_client_event
 
 from skillreview.actions import studies, upkeep
 from skillreview.models import Repository, Use
 from skillreview.reports import uses
 from skillreview.reports.lookup import find_skill
-from skillreview.web.pages import PAGE_SIZE, go, in_repository, page_of, show, text_in
+from skillreview.web.pages import (
+    PAGE_SIZE,
+    go,
+    go_after_saving,
+    in_repository,
+    page_of,
+    show,
+    text_in,
+)
 
 
 def context(request: HttpRequest, logged: QuerySet[Use]) -> dict[str, Any]:
@@ -34,7 +41,7 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
         typed = {key: request.POST.get(key, "") for key in ("task", "context", "note")}
         skill = find_skill(repository, name) if name else None
         upkeep.log_use(repository, skill, text_in(request.POST, "outcome"), typed)
-        return trigger_client_event(go(request, request.path, _("The use is logged.")), "landed")
+        return go_after_saving(request, request.path, _("The use is logged."))
     return show(
         request,
         repository,

@@ -17,7 +17,7 @@ from skillreview.method import gate, optimising
 from skillreview.method.optimising import Reading
 from skillreview.models import Purpose
 from skillreview.reports import briefs
-from skillreview.reports.ledger import Ledger
+from skillreview.reports.ledger import Ledger, Run
 
 PROMPTS_COMPARED = 3
 SHOWN_CHARACTERS = 4_000
@@ -27,29 +27,19 @@ def compare(desk: Desk) -> None:
     lane, found = desk.lane, []
     if (leader := attempts.best(lane)) and lane.baseline and not desk.run.target:
         with suppress(Refused):  # it is a courtesy, and the lane's own reason to stop stands
-            old, new = (
-                {
-                    run.sitting.case.id: run
-                    for run in desk.traces(desk.at(commit))
-                    if run.sitting.source == "model" and run.has_output
-                }
-                for commit in (lane.baseline["commit"], leader.commit)
-            )
-            found = [
-                {
-                    "prompt": new[id].sitting.case.prompt[:SHOWN_CHARACTERS],
-                    "sides": [
-                        [
-                            side[id].standing.result,
-                            side[id].repeats[0].trial.text[:SHOWN_CHARACTERS],
-                        ]
-                        for side in (old, new)
-                    ],
-                }
-                for id in new
-                if id in old
-            ]
+            old, new = _answered(desk, lane.baseline["commit"]), _answered(desk, leader.commit)
+            found = [_side_by_side(old[id], new[id]) for id in new if id in old]
     lane.update(comparison=found[:PROMPTS_COMPARED])
+
+
+def _answered(desk: Desk, commit: str) -> dict[str, Run]:
+    runs = desk.traces(desk.at(commit))
+    return {r.sitting.case.id: r for r in runs if r.sitting.source == "model" and r.has_output}
+
+
+def _side_by_side(old: Run, new: Run) -> dict[str, Any]:
+    sides = [[r.standing.result, r.repeats[0].trial.text[:SHOWN_CHARACTERS]] for r in (old, new)]
+    return {"prompt": new.sitting.case.prompt[:SHOWN_CHARACTERS], "sides": sides}
 
 
 def regression(desk: Desk) -> None:
@@ -82,13 +72,8 @@ def regression(desk: Desk) -> None:
     groups: dict[str, Any] = {}
     for old, new in runs:
         id = new.sitting.case.id
-        name = (
-            "test"
-            if id in desk.held_out.test
-            else "validation"
-            if id in desk.held_out.validation
-            else "seen"
-        )
+        held_out = {"test": desk.held_out.test, "validation": desk.held_out.validation}
+        name = next((name for name, ids in held_out.items() if id in ids), "seen")
         counts = groups.setdefault(name, {"cases": 0, "before": [0, 0], "after": [0, 0]})
         counts["cases"] += 1
         for side, run in (("before", old), ("after", new)):

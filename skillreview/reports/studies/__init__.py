@@ -49,20 +49,11 @@ def estimate(objects: Objects, study: Study) -> estimates.Estimate:
         question = run_questions.drafting_skill(study.options["name"], study.options["tasks"])
         return estimates.for_one_call(settings, settings.proposer, question.size)
     found = pieces(objects, study)
-    work = [
-        each
-        for repeats in {piece.repeats for piece in found}
-        for each in case_work.outstanding(
-            Ledger(study.repository),
-            settings,
-            case_work.Order("", "", repeats=repeats),
-            list(
-                {
-                    p.sitting.key: Pair(None, p.sitting) for p in found if p.repeats == repeats
-                }.values()
-            ),
-        )
-    ]
+    ledger, work = Ledger(study.repository), []
+    for repeats in {piece.repeats for piece in found}:
+        pairs = {p.sitting.key: Pair(None, p.sitting) for p in found if p.repeats == repeats}
+        order = case_work.Order("", "", repeats=repeats)
+        work += case_work.outstanding(ledger, settings, order, list(pairs.values()))
     if study.kind == Study.Kind.PRUNE:
         work += pruning.retests(found)
     return estimates.for_cases(settings, work)

@@ -16,14 +16,8 @@ def section(facts: Facts) -> Section:
     by_model: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
     for decision in facts.decisions:
         if decision.advice:
-            kind = (
-                "unsure"
-                if decision.advice == "unsure"
-                else "agreed"
-                if decision.advice == decision.verdict
-                else decision.verdict
-            )
-            by_panel[decision.advised_by][kind] += 1
+            kind = "agreed" if decision.advice == decision.verdict else decision.verdict
+            by_panel[decision.advised_by]["unsure" if decision.advice == "unsure" else kind] += 1
         for model, counts in decision.votes.items():
             by_model[model] = [
                 total + count for total, count in zip(by_model[model], counts, strict=True)

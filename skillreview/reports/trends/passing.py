@@ -138,13 +138,9 @@ def _grid(versions: Versions, most: int | None) -> Table:
 def _cell(row: EvalFact | None) -> str | None:
     if row is None:
         return None
-    return (
-        f"{row.result}, dry run"
-        if is_dry_run(row.mode)
-        else "flaky"
-        if row.is_flaky
-        else row.result
-    )
+    if is_dry_run(row.mode):
+        return f"{row.result}, dry run"
+    return "flaky" if row.is_flaky else row.result
 
 
 def _flaky(facts: Facts) -> Table:

@@ -29,18 +29,12 @@ def section(facts: Facts) -> Section:
     by_source: dict[Dimension | None, Counter[str]] = defaultdict(Counter)
     kinds = Counter(map(attrgetter("state", "was_kept", "source", "dimensions"), facts.rounds))
     for (state, was_kept, source, dimensions), count in kinds.items():
-        fate = (
-            "kept_then_reverted"
-            if state == "reverted" and was_kept
-            else state
-            if state in _FATES
-            else "undecided"
-        )
-        for counts in (
-            by_source[source],
-            *(by_dimension[each] for each in _dimensions(dimensions)),
-        ):
-            counts[fate] += count
+        fate = state if state in _FATES else "undecided"
+        if state == "reverted" and was_kept:
+            fate = "kept_then_reverted"
+        by_source[source][fate] += count
+        for each in _dimensions(dimensions):
+            by_dimension[each][fate] += count
     names = (_("Kept"), _("Kept, then reverted"), _("Reverted"), _("Dropped"), _("Undecided"))
     columns = [
         Column("candidates", _("Candidates"), "count"),
