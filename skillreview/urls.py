@@ -36,6 +36,7 @@ _in_repository = [
     path("", inbox.rounds, name="inbox"),
     path("search/", search.search, name="search"),
     path("dismiss/", inbox.dismiss_or_restore, name="dismiss"),
+    path("keep-selected/", release.selected, name="keep-selected"),
     path("decide/", deciding.decide, name="decide"),
     path("merge/", deciding.merge, name="merge"),
     path("landings/<int:landing_id>/", deciding.landing_status, name="landing"),

@@ -76,10 +76,22 @@ window.addEventListener("load", () => {
 
 function moveThroughList(step) {
   const items = all("[data-item]");
-  const row = document.activeElement.closest(".item, .ticket, tr");
+  const row = document.activeElement.closest(".item, .ticket, .choice, tr");
   const index = items.findIndex((item) => row?.contains(item));
   items[index < 0 ? 0 : index + step]?.focus();
 }
+
+// Back returns to the row that was opened.
+
+document.addEventListener("click", ({ target }) => {
+  const opened = target.closest("a[data-item]")?.href;
+  if (opened) sessionStorage.opened = opened;
+});
+
+window.addEventListener("pageshow", () => {
+  if (performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+  all("a[data-item]").find((item) => item.href === sessionStorage.opened)?.focus();
+});
 
 function useControl(control) {
   if (isTyping(control)) return control.focus();
@@ -110,7 +122,7 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "c") {
     if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
-    document.activeElement.closest(".item, .ticket")?.querySelector("[type=checkbox]")?.click();
+    document.activeElement.closest(".item, .ticket, .choice")?.querySelector("input")?.click();
   } else {
     return;
   }
@@ -138,6 +150,7 @@ function senderOf(form) {
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing || event.repeat) return;
   const button = event.target.form && senderOf(event.target.form);
+  if (!button && event.target.name === "reason") event.target.blur(); // so that a or r can follow
   if (!button || !isShown(button)) return;
   event.preventDefault();
   button.click();

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from skillreview.actions.asking import cancel
 from skillreview.actions.typed import checked
+from skillreview.decisions.plan import summary
 from skillreview.formats.log_cells import Tally
 from skillreview.formats.meta import MATURITIES
 from skillreview.formats.record import Verdict, Votes
@@ -163,9 +164,9 @@ def check_reason(round: Round, verdict: Verdict, reason: str) -> None:
     if round.advice not in ("", "unsure", verdict) and not reason:
         raise NeedsReason(
             say(
-                'The advice on round %(round)s is "%(advice)s". Give a reason to go against it.',
-                round=round.key,
-                advice=round.advice,
+                "The advice on “%(title)s” is %(advice)s. Give a reason to go against it.",
+                title=summary(round.subject),
+                advice=say("to keep it") if round.advice == "keep" else say("to revert it"),
             )
         )
 

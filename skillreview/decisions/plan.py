@@ -121,7 +121,7 @@ def decide(
         "reviewer": intent.reviewer.name,
         "date": intent.time.date().isoformat(),
     }
-    notes = [_note(round.record, intent) for round in rounds]
+    notes = _notes(subjects, intent)
     changes = books.changes(
         version, entry, notes, review, intent.time, intent.results, intent.maturity
     )
@@ -238,11 +238,19 @@ def _status(round: _Round, intent: Intent) -> dict[str, str]:
     return {"status": "verified" if evals and evals.fixed_target else "kept"}
 
 
-def _note(record: Record, intent: Intent) -> str:
-    what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
-    if intent.verdict == "keep":
-        return f"{what}{f': {intent.reason}' if intent.reason else ''} (kept by {by})"
-    return f'Reverted "{what}": {intent.reason or "no reason given"} (by {by})'
+def _notes(subjects: list[Subject], intent: Intent) -> list[str]:
+    """Where some of those kept together go against their advice, the reason is about them."""
+    contested = {each.record.id for each in subjects if each.advice == "revert"}
+    notes = []
+    for record in (each.record for each in subjects):
+        what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
+        if intent.verdict == "revert":
+            notes.append(f'Reverted "{what}": {intent.reason or "no reason given"} (by {by})')
+        elif intent.reason and (record.id in contested or not contested):
+            notes.append(f"{what}: {intent.reason} (kept by {by})")
+        else:
+            notes.append(f"{what} (kept by {by})")
+    return notes
 
 
 def _record(

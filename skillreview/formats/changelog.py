@@ -20,6 +20,7 @@ _UNRELEASED = re.compile(r"#{1,4}[ \t]+\[?(?:unreleased|未发布|未發布|待�
 _BULLET = re.compile(r"([-*+])[ \t]+\S")
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
 _CHANGED = re.compile(r"#+[ \t]+(changed|变更|更改|修改|调整|patch changes)\s*$", re.IGNORECASE)
+_OWN_NOTE = re.compile(r"[-*+] .*, round r[0-9a-f]+\)\s*$")
 _ACTIVE_MARKUP = re.compile(r"[\\`|<]|(?<=\])(?=[(\[:])")
 
 
@@ -37,6 +38,8 @@ def versions(text: str) -> list[Version]:
 def add_notes(text: str, version: Version | None, notes: Sequence[str], day: date) -> str:
     """Adds to the version's entry, making it if need be. No version means Unreleased."""
     changelog = _Changelog(text if text.strip(BOM + " \t\r\n") else text + "# Changelog\n")
+    if version and changelog.release_own_notes(version, day):
+        changelog = _Changelog(changelog.text())
     changelog.add(version, [_as_text(note) for note in notes], day)
     return changelog.text()
 
@@ -64,6 +67,20 @@ class _Changelog:
 
     def text(self) -> str:
         return self.bom + "\n".join(self.lines)
+
+    def release_own_notes(self, version: Version, day: date) -> bool:
+        """Where Unreleased holds only our notes, the new version's heading goes in above them."""
+        index = self._heading_of(None)
+        if index is None or self._heading_of(version) is not None:
+            return False
+        is_on_top = not self.entries or self.entries[0].row > index
+        has_headings = not self.entries or self._level(self.entries[0].row) == self._level(index)
+        body = self.lines[index + 1 : self._section_end(index)]
+        notes = [line for line in body if line.strip() and not _CHANGED.match(line)]
+        if not (is_on_top and has_headings and notes and all(map(_OWN_NOTE.match, notes))):
+            return False
+        self._insert(index + 1, ["", self._entry_line(version, day)])
+        return True
 
     def add(self, version: Version | None, notes: list[str], day: date) -> None:
         shape = self.entries[0].match["lead"][0] if self.entries else "#"

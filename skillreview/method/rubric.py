@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from skillreview.messages import BadInput, say
+from skillreview.messages import BadInput, Message, say
 
 Scores = Mapping[int, int | None]
 
@@ -20,6 +20,15 @@ NAMES = {
     7: say("Architecture"),
     8: say("Measured performance"),
     9: say("Blacklist"),
+}
+# A round may also name one of these, which get no score.
+LABELS: dict[int | str, Message] = {
+    **dict(NAMES.items()),
+    "trigger": say("Trigger"),
+    "workflow": say("Workflow, other"),
+    "output-contract": say("Output contract"),
+    "template": say("Template"),
+    "anti-pattern": say("Anti-pattern"),
 }
 CLUSTER = (2, 3, 4)  # an edit to one of these tends to move the others
 NEAR_GAP = 1.0

@@ -1,21 +1,22 @@
 """What deciding some rounds would write."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from skillreview.decisions.draft import Draft
-from skillreview.decisions.plan import Intent, Outcome, Subject, decide
+from skillreview.decisions.plan import Intent, Outcome, Subject, decide, summary
+from skillreview.decisions.survival import is_lost
 from skillreview.decisions.undo import Conflict
 from skillreview.formats.record import Comment, Evals, Verdict, Votes
 from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.messages import UserError
+from skillreview.messages import Refused, UserError, say
 from skillreview.models import Origin, Repository, Round
-from skillreview.reports import links
+from skillreview.reports import links, review
 from skillreview.reports.comparison import of_round
 from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
@@ -55,6 +56,9 @@ def plan(
 ) -> Outcome:
     """`is_brief` leaves out the evidence, which changes no version and no conflict."""
     newest = rounds[-1]
+    if intent.verdict == "keep":
+        for round in rounds:
+            _check_survives(draft, round)
     if is_brief:
         return decide(
             draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
@@ -82,6 +86,27 @@ def plan(
     ]
     outcome = decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
     return outcome._replace(issue_edits=edits)
+
+
+def _check_survives(tip: Revision, round: Round) -> None:
+    found = review.versions(tip.objects, round) if round.origin == Origin.COMMIT else None
+    if found is None or not (today := released(tip, round)).file_name:
+        return
+
+    def later() -> Iterator[review.Versions]:
+        rounds = round.skill.rounds.filter(
+            origin=Origin.COMMIT, is_current=True, branch=round.branch, position__gt=round.position
+        )
+        yield from filter(None, (review.versions(tip.objects, r) for r in rounds.in_order()))
+
+    if is_lost(found, later(), today):
+        raise Refused(
+            say(
+                "A later revert or merge took out all that “%(title)s” changed, so there is "
+                "nothing to keep. Dismiss it, or make the edit again.",
+                title=summary(round.subject),
+            )
+        )
 
 
 def _subject(round: Round) -> Subject:

@@ -47,6 +47,7 @@ def from_issue(issue: Issue) -> Start:
     return Start(
         {
             "problem": issue.symptom,
+            "proposed_change": gettext("Fix: %(symptom)s") % {"symptom": issue.symptom[:200]},
             "issue": issue.key,
             "target_eval": next(iter(issue.case_ids), ""),
         }

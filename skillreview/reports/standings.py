@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillreview.decisions.bookkeeping import meta_of
+from skillreview.decisions.bookkeeping import meta_of, version_of
 from skillreview.decisions.results import Measured
 from skillreview.library.exam import Exam, Sitting, lift_pairs, sittings_of
 from skillreview.library.snapshot import Revision, Snapshot
@@ -19,6 +19,15 @@ VERSIONS_SHOWN = 5
 class Column(NamedTuple):
     skill: Snapshot
     round: Round | None  # the one that led to it
+
+    @property
+    def version(self) -> str:
+        """A round's own commit still names the version before it, so its record is asked."""
+        if self.round is None:
+            return str(version_of(self.skill) or "")
+        record = self.round.stored_record
+        kept = (each for each in record.decisions if each.verdict == "keep") if record else ()
+        return next((each.version or "" for each in kept), "")
 
 
 class LiftSoFar(NamedTuple):
@@ -45,7 +54,7 @@ def as_measured(repository: Repository, found: Sequence[Run]) -> list[Measured]:
             run.sitting.case.type,
             run.sitting.case.risk,
             run.standing.result,
-            run.graders or "-",
+            run.graders or "none",
             ". ".join(filter(None, [run.runner, str(run.cause(repository) or "")]))[:300],
         )
         for run in found
@@ -62,7 +71,7 @@ def columns(objects: Objects, skill: Skill) -> list[Column]:
     rounds = skill.rounds.filter(
         origin=Origin.COMMIT, is_current=True, branch=skill.repository.indexed_branch
     )
-    recent = list(rounds.defer("record_data").order_by("-position", "-id")[:VERSIONS_SHOWN])
+    recent = list(rounds.order_by("-position", "-id")[:VERSIONS_SHOWN])
     found = [Column(Revision(objects, skill.repository.tip).skill(skill.path), None)]
     found += [Column(Revision(objects, r.commit).skill(r.folder), r) for r in recent]
     found += [Column(Revision(objects, r.base).skill(r.folder_before), None) for r in recent[-1:]]

@@ -98,6 +98,9 @@ class CaseForm(forms.Form):
     ) -> None:
         super().__init__(request.POST or None, initial=initial)
         self.old, self.issue = old, issue
+        if issue:  # what a case with no check gets
+            expected = as_text(issue.fields.get("expected"))
+            self.fields["expectations"].widget.attrs["placeholder"] = expected
         remembered(self, request.get_full_path())
 
     def clean_regex(self) -> str:

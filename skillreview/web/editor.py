@@ -187,12 +187,10 @@ def _save(form: QueryDict, sketch: Sketch, current: Snapshot, start: Start) -> N
 
 def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landing:
     hypothesis = {key: text for key, text in sketch.hypothesis.items() if key != "dimension"}
-    if not hypothesis.get("problem") or not (
-        dimensions := sketches.dimensions_of(sketch.hypothesis)
-    ):
-        raise BadInput(
-            say("Say what the problem is, and choose the one dimension that this round works on.")
-        )
+    if not hypothesis.get("problem"):
+        raise BadInput(say("Say what the problem is."))
+    if not (dimensions := sketches.dimensions_of(sketch.hypothesis)):
+        raise BadInput(say("Under “Dimension”, choose the one that this round works on."))
     if not outlook.diffs:
         raise BadInput(say("No file is changed yet."))
     overrides = form.getlist("overrides")

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 
 from skillreview import celery
 from skillreview.actions import asking, evals
-from skillreview.decisions.bookkeeping import version_of
 from skillreview.library.exam import Exam, Pair, lift_pairs
 from skillreview.library.snapshot import Revision
 from skillreview.method import gate
@@ -105,7 +104,7 @@ def for_skill(
 
     context = {
         "scope": scope,
-        "columns": [(column.round, version_of(column.skill) or "") for column in columns],
+        "columns": [(column.round, column.version) for column in columns],
         "page": page,
         "matrix": [(run, run.cause(repository), earlier_runs(run.sitting.case.id)) for run in page],
         "counts": Counter(run.standing.result for run in runs).most_common(),

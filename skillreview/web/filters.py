@@ -14,7 +14,7 @@ from skillreview.formats.cases import Case
 from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable
 from skillreview.messages import render
-from skillreview.method.rubric import NAMES
+from skillreview.method.rubric import LABELS
 from skillreview.models import Source, State
 from skillreview.models.issue import UNDATED
 from skillreview.reports.studies.transfer import CONDITIONS
@@ -116,11 +116,7 @@ def translated(message: Sequence[Any]) -> str:
 
 @register.filter
 def dimension_name(dimension: int | str) -> str:
-    return (
-        translated(NAMES[dimension])
-        if isinstance(dimension, int) and dimension in NAMES
-        else str(dimension)
-    )
+    return translated(LABELS[dimension]) if dimension in LABELS else str(dimension)
 
 
 @register.filter

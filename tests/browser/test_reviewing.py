@@ -58,6 +58,10 @@ def test_a_conflict_is_edited_and_landed(demo):
     page, repo = demo
     open_round(page, "Name the groups")
     page.get_by_role("link", name="Revert…").click()
+    page.get_by_role("button", name="Land the revert").wait_for()
+    for key in "jjx":
+        page.keyboard.press(key)
+    expect(page.get_by_role("radio", name="As it is now")).to_be_checked()
     page.get_by_role("textbox", name="Edit it").fill("3. Put `Breaking` changes first.")
     page.get_by_label("Reason").fill("Too rigid")
     page.reload()

@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -79,3 +80,21 @@ def test_no_line_is_ever_lost_and_a_note_cannot_add_a_version(old_lines, version
     assert all(line.rstrip("\r") in remaining for line in old_lines if line.strip())
     assert after.count("MARK") == 1 + note.count("MARK")
     assert Version(7, 7, 7) not in versions(after)
+
+
+OWN = '- Reverted "A": no (by Rae, round r0123456789a)'
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        f"## [Unreleased]\n«\n## [1.2.4] - 2027-01-02\n»\n### Changed\n\n{OWN}\n«- Note\n»",
+        f"## Unreleased\n«\n## v1.2.4\n»{OWN}\n«- Note\n»\n## v1.2.3\n- a\n",
+        f"## Unreleased\n{OWN}\n- soon\n\n«## v1.2.4\n- Note\n\n»## v1.2.3\n- a\n",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_release_takes_along_unreleased_notes_if_all_are_ours(marked, line_end):
+    marked = marked.replace("\n", line_end)
+    before, after = re.sub("«[^»]*»", "", marked), re.sub("[«»]", "", marked)
+    assert add_notes(before, NEXT, ["Note"], DAY) == after

@@ -3,7 +3,18 @@ import json
 import pytest
 from django.utils import timezone
 
-from tests.support import CHANGELOG, FOLDER, META, SKILL, log, log_row, skill_text
+from tests.support import (
+    CHANGELOG,
+    EVALS,
+    FOLDER,
+    META,
+    SKILL,
+    evals,
+    holds_step,
+    log,
+    log_row,
+    skill_text,
+)
 
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7|add:7 }}"
 
@@ -183,3 +194,67 @@ def test_a_log_row_has_a_page_with_no_diff_and_no_buttons(site, repo):
     page = site.text(f"rounds/{site.key('')}/")
     assert all(text in page for text in ("There is no diff", "81.5", "Dry run"))
     assert 'name="verdict"' not in page
+
+
+def discounts(repo, *shares):
+    text = repo.read(SKILL)
+    edited = (text.replace("Step 5 does its part.", f"Give {share}%.") for share in shares)
+    return [repo.commit(f"Give {n}", {SKILL: new}) for n, new in zip(shares, edited, strict=True)]
+
+
+def test_a_round_that_a_revert_took_out_cannot_be_kept(site, repo):
+    ten, twenty, thirty, forty = map(site.key, discounts(repo, 10, 20, 30, 40))
+    (question,) = site.get(f"rounds/{twenty}/conflict/").context["questions"]
+    site.land(f"rounds/{twenty}/conflict/", **{f"choice-{question['id']}": "original"})
+    head = repo.head
+    for key in (thirty, forty):
+        assert "nothing to keep" in site.text(f"rounds/{key}/")
+        site.post("decide/", round=key, verdict="keep")
+        site.work()
+    assert repo.head == head
+    assert "Kept “Give 10”" in site.land("decide/", round=ten, verdict="keep")
+    assert "Give 10%." in repo.read(SKILL)
+    unreleased, release = repo.read(CHANGELOG).split("## [1.0.1]")
+    assert ("Give" in unreleased, 'Reverted "Give 20"' in release) == (False, True)
+
+
+def test_a_round_that_a_later_one_replaced_can_be_kept(site, repo):
+    keys = list(map(site.key, discounts(repo, 10, 20, 30)))
+    assert "Kept “Give 10”" in site.land("decide/", round=keys[0], verdict="keep")
+    assert "Kept 2 rounds" in site.land("decide/", round=keys[1:], verdict="keep")
+
+
+def test_a_deletion_that_a_merge_undid_cannot_be_kept(site, repo):
+    repo.git("branch", "old")
+    whole = repo.read(SKILL)
+    key = site.key(repo.commit("cut", {SKILL: whole.replace("Step 5 does its part.\n", "")}))
+    assert "nothing to keep" not in site.text(f"rounds/{key}/")
+    repo.git("switch", "-q", "old")
+    repo.commit("other", {"README.md": "More\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-commit", "old")
+    repo.commit("Merge", {SKILL: whole})
+    site.work()
+    assert "nothing to keep" in site.text(f"rounds/{key}/")
+
+
+def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_needed(site, repo):
+    commits = [repo.round(step) for step in (2, 8, 14)]
+    repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
+    keys = list(map(site.key, commits))
+    page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
+    assert [is_ticked for _, is_ticked in page.context["offered"]] == [True, True, False]
+    assert "“edit 8” is to revert it" in site.post("decide/", round=keys[:2], verdict="keep").text
+    site.land("decide/", round=keys[:2], verdict="keep", reason="Needed")
+    assert "- edit 2 (kept" in repo.read(CHANGELOG)
+    assert "- edit 8: Needed (kept" in repo.read(CHANGELOG)
+    assert site.post("keep-selected/").status_code == 409
+
+
+def test_the_evals_tab_names_each_round_by_the_version_that_released_it(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(1))})
+    for step in (5, 10):
+        site.land("decide/", round=site.key(repo.round(step)), verdict="keep")
+    site.key(repo.round(15))
+    columns = site.get(site.skill, tab="evals").context["columns"]
+    assert [version for _, version in columns] == ["1.0.2", "1.0.2", "1.0.1", "1.0.0"]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from skillreview.formats import layout
 from skillreview.messages import Problem
-from skillreview.method.rubric import NAMES
+from skillreview.method.rubric import LABELS
 from skillreview.models import Source, State
 
 MOST_ROWS = 25
@@ -118,7 +118,18 @@ def share(part: int, whole: int) -> float | None:
 
 
 def _dimension(value: Any) -> str:
-    return _(NAMES[value].template) if value in NAMES else str(value)
+    return _(LABELS[value].template) if value in LABELS else str(value)
+
+
+def _result(value: str) -> str:
+    words = {
+        "pass": _("pass"),
+        "fail": _("fail"),
+        "pending": _("pending"),
+        "flaky": _("flaky"),
+        "dry run": _("dry run"),
+    }
+    return ", ".join(words.get(word, word) for word in value.split(", "))
 
 
 _READINGS: dict[str, Callable[[Any], str]] = {
@@ -135,9 +146,10 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     ),
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
-    "skill": lambda value: _("Top folder") if value == layout.ROOT else value,
+    "skill": lambda value: _("The top folder's skill") if value == layout.ROOT else value,
     "scorer": lambda value: str(_NOT_MODELS.get(value, value)),
     "dimension": _dimension,
+    "result": _result,
     "flag": lambda value: _("Yes") if value else "",
 }
 

@@ -1,0 +1,47 @@
+"""Whether a round's edit is still in the skill, so that a changelog claims nothing untrue."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from skillreview.formats.versions import without_version
+from skillreview.library.snapshot import Snapshot
+from skillreview.messages import Unreadable
+from skillreview.vcs.process import to_text
+
+Step = tuple[Snapshot, Snapshot]  # a skill before and after a round
+
+
+def is_lost(step: Step, later: Iterable[Step], today: Snapshot) -> bool:
+    """An edit that a later round replaced lives on in that one, for as long as that one does."""
+    edit, later = _Edit(*step), iter(later)
+    while not edit.shows_in(today):
+        heirs = (each for each in later if edit.shows_in(each[0]) and not edit.shows_in(each[1]))
+        if (heir := next(heirs, None)) is None:
+            return True
+        edit = _Edit(*heir)
+    return False
+
+
+class _Edit:
+    def __init__(self, before: Snapshot, after: Snapshot) -> None:
+        old, new = before.reviewed_files, after.reviewed_files
+        self._paths = {path for path, _ in old.items() ^ new.items()}
+        self._before, result = self._lines(before), self._lines(after)
+        self._added, self._removed = result - self._before, self._before - result
+
+    def shows_in(self, skill: Snapshot) -> bool:
+        """Any of its lines will do. An edit that only moves lines or spaces always shows."""
+        lines = self._lines(skill)
+        if self._added:
+            return any(lines[line] > self._before[line] for line in self._added)
+        return not self._removed or any(lines[line] < self._before[line] for line in self._removed)
+
+    def _lines(self, skill: Snapshot) -> Counter[str]:
+        lines: Counter[str] = Counter()
+        for path in {skill.spelling_of(path) for path in self._paths} & skill.listing.keys():
+            with suppress(Unreadable):
+                text = to_text(skill.read(path)).removeprefix("\ufeff")
+                text = without_version(text) if path == skill.file_name else text
+                lines.update(filter(None, map(str.strip, text.split("\n"))))
+        return lines
