@@ -3,18 +3,17 @@
 import json
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillreview.formats import case_edits, cases, frontmatter, json_text, layout
+from skillreview.decisions.weaving import woven
+from skillreview.formats import case_edits, cases, json_text, layout
 from skillreview.formats.cases import Case
-from skillreview.formats.text import decode, in_style_of, normalised
+from skillreview.formats.text import decode
 from skillreview.library.exam import Exam, Sitting
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Refused, cannot_read
-from skillreview.method import pruning
 
 
 def absorbed(staying: Snapshot, leaving: Snapshot) -> Snapshot:
@@ -44,9 +43,8 @@ def absorbed(staying: Snapshot, leaving: Snapshot) -> Snapshot:
     )
     edits: dict[str, bytes | None] = {}
     old = staying.raw_text or ""
-    if passages := _lacking(old, _following(leaving.raw_text or "", renamed)):
-        text = "\n\n".join([old.rstrip(), *passages]) + "\n"
-        edits[staying.file_name or ""] = in_style_of(text.encode(), old.encode())
+    if (text := woven(old, _following(leaving.raw_text or "", renamed))) != old:
+        edits[staying.file_name or ""] = text.encode()
     return merged.with_files(edits | _with_cases(ours, theirs, renamed))
 
 
@@ -54,34 +52,6 @@ def _following(text: str, renamed: Mapping[str, str]) -> str:
     for old, new in renamed.items():
         text = re.sub(rf"(?<![\w-]){re.escape(old)}(?![\w-])", new.replace("\\", "\\\\"), text)
     return text
-
-
-def _passages(text: str) -> list[str]:
-    """Its introduction, and then its sections."""
-    text = normalised(text)
-    lines, sections = text.split("\n"), pruning.units(text, {})
-    taken = {row for section in sections for row in section.rows}
-    first = frontmatter.body_row(text)
-    rest = "\n".join(lines[row] for row in range(first, len(lines)) if row not in taken).strip()
-    return [rest, *(section.text.strip() for section in sections)]
-
-
-def _lacking(ours: str, theirs: str) -> list[str]:
-    """A line counts as known only under the same heading: "Always" and "Never" may share one."""
-
-    def lines(passage: str) -> set[str]:
-        return {line.strip() for line in passage.split("\n") if not line.startswith("# ")} - {""}
-
-    def heading(section: str) -> str:
-        return section.partition("\n")[0].strip()
-
-    (our_introduction, *known), (introduction, *sections) = _passages(ours), _passages(theirs)
-    by_heading = defaultdict(list)
-    for section in known:
-        by_heading[heading(section)].append(lines(section))
-    found = [s for s in sections if not any(map(lines(s).issubset, by_heading[heading(s)]))]
-    is_new = not lines(introduction) <= lines(our_introduction)
-    return ["#" * introduction.startswith("# ") + introduction] * is_new + found
 
 
 def _essence(case: Case) -> str:

@@ -30,7 +30,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
         merged = absorbed(staying, leaving)
         if merged.digests != staying.digests:
             about = (
-                f"It takes the sections, files and cases of {skill.path} that it lacks. Its "
+                f"It takes the lines, files and cases of {skill.path} that it lacks. Its "
                 "description is unchanged."
             )
             rounds.append(
