@@ -5,6 +5,15 @@ const laneOf = (element) => element.closest?.(".lane");
 const cardOf = (element) => element.closest?.(".ticket");
 let moves = Promise.resolve();
 
+// These two columns open a form for one issue.
+const TAKES_ONE = ["has-eval", "in-review"];
+
+function moveWithTicked(card, lane) {
+  const isTicked = (ticket) => ticket.querySelector("[type=checkbox]:checked");
+  const takesAll = lane && isTicked(card) && !TAKES_ONE.includes(lane.dataset.lane);
+  for (const each of takesAll ? [...document.querySelectorAll(".ticket")].filter(isTicked) : [card]) move(each, lane);
+}
+
 function place(card, stage) {
   const hadFocus = card.contains(document.activeElement);
   if (laneOf(card).dataset.lane !== stage) document.querySelector(`[data-lane="${stage}"] .tickets`).prepend(card);
@@ -56,7 +65,7 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   card.classList.remove("dragged");
   markTarget(null);
-  move(card, laneOf(event.target));
+  moveWithTicked(card, laneOf(event.target));
 });
 
 document.addEventListener("dragend", () => {
@@ -70,8 +79,8 @@ document.addEventListener("keydown", (event) => {
   const lanes = [...document.querySelectorAll(".lane")];
   const index = lanes.indexOf(laneOf(card));
   const onward = { ArrowRight: lanes.slice(index + 1), ArrowLeft: lanes.slice(0, index).reverse() }[event.key];
-  if (/^[1-6]$/.test(event.key)) move(card, lanes[event.key - 1]);
-  else if (onward && event.shiftKey) move(card, onward[0]);
+  if (/^[1-6]$/.test(event.key)) moveWithTicked(card, lanes[event.key - 1]);
+  else if (onward && event.shiftKey) moveWithTicked(card, onward[0]);
   else if (onward) onward.map((lane) => lane.querySelector("[data-item]")).find(Boolean)?.focus();
   else return;
   event.preventDefault();

@@ -75,8 +75,7 @@ def decide(
         return recent.last()
     for round in undecided:
         _check(round, verdict, reason)
-        first = repository.rounds.filter(key=round.hypothesis.get("follows")).first()
-        if verdict == "keep" and first and first.state != State.KEPT:
+        if verdict == "keep" and (first := round.waits_for):
             raise Refused(
                 say(
                     "Keep round %(round)s first. It carries this skill's text over.",

@@ -271,6 +271,13 @@ class Round(models.Model):
         is_stacked = self.parent is not None and self.parent.origin == Origin.SUBMIT
         return [*(self.parent.stack if self.parent and is_stacked else ()), self]
 
+    @property
+    def waits_for(self) -> "Round | None":
+        """Of a retirement: the round that carries its text over, until that one is kept."""
+        key = self.hypothesis.get("follows")
+        unkept = self.repository.rounds.exclude(state=State.KEPT)
+        return unkept.filter(key=key).first() if key else None
+
     def commit_on(self, draft: Draft, changes: Changes) -> None:
         """The commit stays in the mirror, on no branch, until a person decides."""
         assert self.created_at is not None

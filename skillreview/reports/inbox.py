@@ -10,7 +10,7 @@ from django.db.models.expressions import RawSQL
 
 from skillreview.models import Repository, Round, Skill, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
-from skillreview.models.round import Rounds
+from skillreview.models.round import Event, Rounds
 from skillreview.reports.filtering import UrlFilters
 
 WAITING = [State.REVIEW, State.LANDING]
@@ -97,6 +97,14 @@ def counts(repository: Repository) -> dict[str, int]:
 
 def waiting_count(repository: Repository) -> int:
     return Round.objects.visible_in(repository).filter(state__in=WAITING).count()
+
+
+def last_dismissed(repository: Repository) -> Rounds:
+    """The rounds that a person last sent to History in one go, and that are still there."""
+    by_people = Event.objects.filter(round__repository=repository).exclude(by="")
+    moves = by_people.filter(start=State.REVIEW, end=State.HISTORY)
+    together = moves.filter(at__in=moves.order_by("-id").values("at")[:1])
+    return Round.objects.filter(id__in=together.values("round"), state=State.HISTORY)
 
 
 def grouped(rounds: list[Round]) -> list[Group]:

@@ -178,7 +178,7 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
     else:
         done = _("Reverted “%(title)s”.") if len(rounds) == 1 else _("Reverted %(count)s rounds.")
     where = (
-        _("It is in the changelog of %(skill)s %(version)s.")
+        _("See the changelog of %(skill)s %(version)s.")
         if version
         else _("%(skill)s keeps its version.")
     )

@@ -29,10 +29,11 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         celery.request("audit", repository.pk)
     if "while_auditing" in request.GET and not is_audited:
         return HttpResponse(status=204)
-    kind = text_in(request.GET, "kind")
+    kind, search = text_in(request.GET, "kind"), text_in(request.GET, "q")
     with repository.mirror.objects() as objects:
-        measured = list(health.measured(objects, repository))
-    stored = repository.findings.all()
+        found = health.measured(objects, repository)
+        measured = [each for each in found if search.lower() in each.path.lower()]
+    stored = repository.findings.filter(path__icontains=search)
     counts = dict(stored.order_by().values_list("kind").annotate(count=Count("id")))
     for each in measured:
         counts[each.kind] = counts.get(each.kind, 0) + 1
@@ -52,6 +53,7 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         rows=[(row, Kind(row.kind).label, by_path.get(row.path)) for row in rows],
         kinds=[(each, each.label, counts[each]) for each in Kind if each in counts],
         kind=kind,
+        search=search,
         total=sum(counts.values()),
         is_audited=is_audited,
         cost=audit.context if audit else None,

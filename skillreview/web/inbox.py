@@ -42,6 +42,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,
+        last_dismissed=filters.view == "history" and inbox.last_dismissed(repository).count(),
         waiting_count=counts["waiting"],
         sources=Source.choices,
         dimensions=list(NAMES),
@@ -68,6 +69,8 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
         # Rounds that arrived after the page was drawn have not been seen, and stay.
         newest = number_in(request.POST, "newest_id")
         chosen = filters.rounds(repository).filter(id__lte=newest).order_by()
+    elif action == "undo-dismissal":
+        chosen, action, filters = inbox.last_dismissed(repository), "restore", inbox.Filters()
     if action == "restore":
         count = actions.restore(repository, chosen)
         notice = ngettext(

@@ -24,13 +24,10 @@ def for_format(scope: Scope, format: str) -> Scope:
 
 def write(report: Report, scope: Scope, format: str, *, is_file: bool) -> str:
     if format == "html":
-        period = (
-            f"{scope.since or '…'} – {scope.until or '…'}" if scope.since or scope.until else ""
-        )
-        return report_html.whole_file(report, period)
+        return report_html.whole_file(report, scope.period)
     if format == "csv":
         text = exports.as_csv(report)
         return BOM * (is_file and not text.isascii()) + text  # without it, Excel garbles Chinese
     if format == "md":
-        return exports.as_markdown(report)
+        return exports.as_markdown(report, scope.period)
     return json.dumps(exports.as_json(report), ensure_ascii=not is_file) + "\n"

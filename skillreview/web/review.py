@@ -65,6 +65,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "comments": list(round.comments.all())
         or (record.decisions[-1].comments if record and record.decisions else []),
         "amended_by": _amendment(round),
+        "must_follow": round.waits_for,
         "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),

@@ -80,6 +80,7 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
         repository,
         "trends.html",
         body=body,
+        is_scoring=is_scoring,
         skill=skill,
         formats=report_files.FORMATS,
         **context,

@@ -72,6 +72,11 @@ def test_moves_by_key_and_drag_survive_a_restart(serve, repo):
     expect(lane(page, "open").locator("[data-item]").first).to_be_focused()
     lane(page, "open").locator(".tickets").evaluate("cards => cards.scrollTo(0, 9999)")
     expect(lane(page, "open").get_by_role("link", name="n12", exact=True)).to_have_count(1)
+    for name in ("n3", "n4"):
+        page.get_by_role("link", name=name, exact=True).focus()
+        page.keyboard.press("x")
+    page.keyboard.press("2")
+    expect(page.locator("#count-triaged")).to_have_text("2")
     page.close()
     serve.processes[0].kill()
     page = serve(repo)

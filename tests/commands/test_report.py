@@ -236,3 +236,10 @@ def test_dates_apply_to_the_count_of_issues(repo, run):
     assert "unfinished: 1. Fixed: 1." in summary()
     assert "unfinished: 0. Fixed: 1." in summary("--since", "2026-06-29")
     assert "Issues" not in summary("--until", "2020-01-01")
+
+
+def test_an_export_of_a_folder_names_it_and_its_dates(repo, run, tmp_path):
+    repo.commit("more", {f"skills/team/{name}/SKILL.md": skill_text(name) for name in "ab"})
+    file = tmp_path / "report.md"
+    run("report", repo, "--skill", "team", "--since", "2026-07-01", "--output", file).ok()
+    assert file.read_text().startswith("# Evolution report: 我的 skills · team (2026-07-01 – …)")

@@ -87,7 +87,8 @@ def test_paths_outside_the_round_are_refused(site, editor, path):
 
 
 def test_a_round_needs_a_hypothesis_and_a_change(site, repo, editor):
-    assert "Say what the problem is." in editor()("submit", repo.edited(1, "x"), dimension="")
+    assert "Under “Dimension”" in editor()("submit", repo.edited(1, "x"), dimension="")
+    assert "Say what the problem is." in editor()("submit", repo.edited(1, "x"), problem="")
     assert "No file is changed" in editor()("submit", repo.read(SKILL))
     assert not Round.objects.exists()
 

@@ -41,6 +41,16 @@ def test_dismissing_writes_no_commit_and_can_be_undone(site, repo):
     assert (listed(site), repo.head) == (["edit 3", "edit 15"], head)
 
 
+def test_the_latest_dismissal_is_undone_as_a_whole(site, repo):
+    keys = [site.key(repo.round(step)) for step in (3, 9, 15)]
+    site.post("dismiss/", round=keys[0], action="dismiss")
+    site.post("dismiss/", round=keys[1:], action="dismiss")
+    assert "Undo the latest dismissal (2)" in site.text(view="history")
+    site.post("dismiss/?view=history", action="undo-dismissal")
+    assert (listed(site), listed(site, view="history")) == (["edit 9", "edit 15"], ["edit 3"])
+    assert "Matching rounds: 1" in site.text(q="edit 15")
+
+
 def test_dismiss_all_spares_other_filters_and_rounds_that_came_later(site, repo):
     repo.round(3, "one")
     site.key(repo.round(9, "two"))

@@ -1,7 +1,8 @@
 import plotly.graph_objects as go
 import pytest
 
-from tests.support import SKILL, log, log_row, skill_text
+from skillreview.jobs import auditing
+from tests.support import SKILL, log, log_row, skill_of, skill_text
 
 BRANCH = "If the file is missing, stop and ask for it.\n"
 
@@ -66,3 +67,24 @@ def test_over_30_percent_dry_runs_is_unreliable(site, repo, dry, is_marked):
     page = site.text(site.skill, tab="history")
     assert ("unreliable" in page) == is_marked
     assert "results.tsv:11" in page
+
+
+def test_a_merge_leads_from_its_second_round_to_its_first(site, repo):
+    repo.commit("more", {"skills/times/SKILL.md": skill_of("times", "## Zones\n\nUse UTC.")})
+    site.work()
+    times = site.repository.skills.get(name="times")
+    site.land(f"skills/{times.pk}/retire/", into="dates")
+    first, second = site.repository.rounds.in_order()
+    page = site.text(f"rounds/{second.key}/")
+    assert f'rounds/{first.key}/">Take over times' in page
+    assert 'value="keep" data-key="a" disabled' in page
+
+
+def test_healths_findings_are_searched_by_path(site, repo):
+    twins = {
+        f"{team}/{n}/SKILL.md": skill_of(team, "", "") for team in ("red", "blue") for n in "ab"
+    }
+    repo.commit("twins", twins)
+    site.work()
+    auditing.refresh(site.repository)
+    assert [row.path for row, *_ in site.get("health/", q="RED/").context["rows"]] == ["red/a"]

@@ -32,13 +32,14 @@ def scope(
                 say("There is no skill or folder of skills called %(skill)s.", skill=name[:200])
             )
         ids.update(found)
-    return Scope(since, until, sorted(ids))
+    return Scope(since, until, sorted(ids), names=[name.strip() for name in names])
 
 
 def _skill_ids(repository: Repository, name: str) -> list[int]:
     """A path comes before a name, and a name before a folder of skills."""
     by_name = Q(name=name) | Q(path__endswith=f"/{name}")
-    for test in (Q(path=name), by_name, Q(path__startswith=f"{name}/")):
+    folders = Q(path__startswith=f"{name}/"), Q(path__contains=f"/{name}/")
+    for test in (Q(path=name), by_name, *folders):
         if ids := list(repository.skills.filter(test).values_list("id", flat=True)):
             return ids
     return []

@@ -52,9 +52,9 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: Report, period: str) -> str:
     blocks = [
-        "# " + _("Evolution report") + f": {_plain(report.title)}",
+        "# " + _("Evolution report") + f": {_plain(report.title)}" + f" ({period})" * bool(period),
         "\n".join(f"- {line}" for line in report.summary),
     ]
     for section in report.sections:

@@ -18,6 +18,11 @@ class Scope(NamedTuple):
     until: date | None = None
     skills: Sequence[int] | None = None
     most_rows: int | None = None  # in a table
+    names: Sequence[str] = ()  # of the skills and folders, as they were asked for
+
+    @property
+    def period(self) -> str:
+        return f"{self.since or '…'} – {self.until or '…'}" if self.since or self.until else ""
 
 
 class SkillFact(NamedTuple):

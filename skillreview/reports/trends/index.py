@@ -83,7 +83,7 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     logged = log_rows.exclude(kind=Kind.EVAL)
     counts, found = _log_counts(logged), _steps(rounds, logged, scope, len(known) == 1)
     return Facts(
-        title=known[0].name if scope.skills and len(known) == 1 else repository.name,
+        title=_title(repository, scope, known),
         scope=scope,
         skills={skill.id: skill for skill in known},
         log=_log(logged, counts),
@@ -101,6 +101,12 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         issues=_plain(IssueFact, issues.values_list("stage", "day", "fixed_day")),
         problems=[stored.problem for stored in problems] if scope.skills is None else [],
     )
+
+
+def _title(repository: Repository, scope: Scope, skills: list[SkillFact]) -> str:
+    if not scope.skills:
+        return repository.name
+    return skills[0].name if len(skills) == 1 else f"{repository.name} · {', '.join(scope.names)}"
 
 
 def _plain(fact: Callable[..., T], columns: QuerySet[Any, Any]) -> list[T]:

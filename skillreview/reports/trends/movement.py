@@ -195,6 +195,7 @@ def _heat_map(facts: Facts, most: int | None) -> Table:
         [*means, *rows],
         len(means) + len(scored),
         note,
+        means=len(means),
     )
 
 

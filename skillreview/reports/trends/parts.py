@@ -43,6 +43,7 @@ class Table(NamedTuple):
     total: int  # with the rows that were left out
     note: str = ""
     is_folded: bool = False
+    means: int = 0  # rows at the top that sum up the others
 
     @property
     def shown(self) -> list[tuple[int, Column]]:
@@ -60,8 +61,8 @@ class Table(NamedTuple):
     @property
     def remarks(self) -> str:
         more = _("%(shown)s of %(total)s rows are shown.") % {
-            "shown": len(self.rows),
-            "total": self.total,
+            "shown": f"{len(self.rows) - self.means:,}",
+            "total": f"{self.total - self.means:,}",
         }
         return f"{self.note} {more if len(self.rows) < self.total else ''}".strip()
 

@@ -137,9 +137,11 @@ def _charts(facts: Facts) -> list[Chart]:
     }
     note = _(
         "Each score is a share of the points that it measures. ▲ kept, ✕ reverted, ● "
-        "undecided; a log's own word counts where no reviewer has decided. Hollow marks "
+        "undecided. A logged score that nobody reviews follows the log's own word. Hollow marks "
         "are dry runs."
     )
+    if facts.has_earlier_steps:
+        note = _("Only the latest %(count)s are drawn.") % {"count": len(steps)} + " " + note
     if "error_y" in traces[0]:
         note += " " + _("A stem leads from the static score before the round.")
     return [Chart(_("Scores by round"), charts.figure(traces, x, {"ticksuffix": "%"}), note)]
