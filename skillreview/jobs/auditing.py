@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from django.db import transaction
 
@@ -56,9 +57,9 @@ def _findings(found: Audit) -> Iterator[_Found]:
             name=name,
         )
         yield Kind.SAME_NAME, path, others, message, None
-    for path, name, line in found.missing:
-        message = say("It sends the agent to %(name)s, which is not in this library.", name=name)
-        yield Kind.MISSING, path, [], message, line
+    for path, references in groupby(found.missing, lambda reference: reference.skill):
+        named = sorted(references, key=lambda reference: reference.line)
+        yield Kind.MISSING, path, [], _lacking([each.name for each in named]), named[0].line
     families: dict[tuple[int, bool], list[Overlap]] = defaultdict(list)
     for each in found.overlaps:
         families[each.first, each.is_copy].append(each)
@@ -67,6 +68,13 @@ def _findings(found: Audit) -> Iterator[_Found]:
             others = [found.members[each.second].path for each in group]
             kind = Kind.COPY if is_copy else Kind.COMPETES
             yield kind, found.members[first].path, others, _about(group, others[0]), None
+
+
+def _lacking(names: list[str]) -> Message:
+    if len(names) == 1:
+        return say("It sends the agent to %(name)s, which is not in this library.", name=names[0])
+    listed = ", ".join(names[:MOST_OTHERS]) + ", …" * (len(names) > MOST_OTHERS)
+    return say("It sends the agent to skills that this library lacks: %(names)s.", names=listed)
 
 
 def _about(group: list[Overlap], other: str) -> Message:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, QuerySet
 
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, digest
@@ -159,3 +159,15 @@ def _misrouted(repository: Repository) -> Iterator[Measured]:
         for path, count in wrong.most_common(MOST_OF_A_KIND):
             message = say("Trigger prompts that went the wrong way: %(count)s.", count=count)
             yield Measured(Kind.MISROUTED, path, message, study.pk)
+
+
+def findings_about(repository: Repository, search: str) -> QuerySet[HealthFinding]:
+    """A finding is about each skill that it names, and not only its first."""
+    if not search:
+        return repository.findings.all()
+    named = repository.findings.values_list("id", "path", "others")
+    return repository.findings.filter(
+        id__in=[
+            id for id, path, others in named if search.lower() in "\n".join([path, *others]).lower()
+        ]
+    )

@@ -33,7 +33,7 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
     with repository.mirror.objects() as objects:
         found = health.measured(objects, repository)
         measured = [each for each in found if search.lower() in each.path.lower()]
-    stored = repository.findings.filter(path__icontains=search)
+    stored = health.findings_about(repository, search)
     counts = dict(stored.order_by().values_list("kind").annotate(count=Count("id")))
     for each in measured:
         counts[each.kind] = counts.get(each.kind, 0) + 1

@@ -54,7 +54,7 @@ def _about(round: Round, with_skill: bool) -> str:
     ]
     parts = [escape(word) for word in words if word]
     if round.added is not None:
-        parts.append(f"{_span('up', f'+{round.added}')} {_span('down', f'−{round.removed}')}")
+        parts.append(f"{_span('up', f'+{round.added}')}&nbsp;{_span('down', f'−{round.removed}')}")
     return " · ".join(parts)
 
 

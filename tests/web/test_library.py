@@ -87,4 +87,13 @@ def test_healths_findings_are_searched_by_path(site, repo):
     repo.commit("twins", twins)
     site.work()
     auditing.refresh(site.repository)
-    assert [row.path for row, *_ in site.get("health/", q="RED/").context["rows"]] == ["red/a"]
+    assert [row.path for row, *_ in site.get("health/", q="RED/B").context["rows"]] == ["red/a"]
+
+
+def test_a_skills_missing_references_are_one_finding(site, repo):
+    body = "Use the `night-shift` skill.\n\nThen use the `day-shift` skill."
+    repo.commit("refer", {SKILL: skill_of("dates", body)})
+    site.work()
+    auditing.refresh(site.repository)
+    ((row, *_),) = site.get("health/").context["rows"]
+    assert (row.line, str(row.message).partition(": ")[2]) == (8, "night-shift, day-shift.")
