@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import board, evals, health, judging, scanning, serving, sweep, trends
+from benchmarks.timing import report_yardstick
 
 # In this order, they share one data folder, and so one first sync.
 PARTS: dict[str, Callable[[Path, Path], None]] = {
@@ -43,6 +44,7 @@ def main() -> None:
             if "scan" in options.only:
                 scanning.measure(repository, Path(folder), peers)
             for name in filter(options.only.__contains__, PARTS):
+                report_yardstick()
                 PARTS[name](repository, Path(folder, "home"))
             if "judges" in options.only:  # it prices the real rounds, and not those added above
                 untouched = shutil.copytree(source, Path(folder, "untouched"), symlinks=True)

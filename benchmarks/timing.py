@@ -3,6 +3,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 SKILLREVIEW = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 
@@ -41,3 +43,12 @@ def edit_a_skill(repository: Path, number: int) -> None:
 
 def report(measure: str, result: str) -> None:
     print(f"| {measure} | {result} |", flush=True)
+
+
+def report_yardstick() -> None:
+    """A shared machine's speed drifts, so each part starts with work that never changes."""
+    source = "".join(
+        f"def f{n}(a, b):\n    return [a + b * {n} for _ in a]\n" for n in range(2_000)
+    )
+    times = repeat(lambda: compile(source, "yardstick", "exec"), number=1, repeat=15)
+    report("Yardstick: compiling 2,000 functions", f"{1000 * median(times):.0f} ms")
