@@ -1,9 +1,11 @@
 """Whether a round's edit is still in the skill, so that a changelog claims nothing untrue."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
+from functools import lru_cache
 
+from skillreview.formats.text import BOM
 from skillreview.formats.versions import without_version
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
@@ -12,13 +14,18 @@ from skillreview.vcs.process import to_text
 Step = tuple[Snapshot, Snapshot]  # a skill before and after a round
 
 
-def is_lost(step: Step, later: Iterable[Step], today: Snapshot) -> bool:
-    """An edit that a later round replaced lives on in that one, for as long as that one does."""
+def is_lost(step: Step, later: Iterable[Step], today: Snapshot, living: Container[str]) -> bool:
+    """An edit that a later round replaced lives on in that one, for as long as that one does.
+
+    `living` has the fingerprints of the results of rounds that are known not to be lost.
+    """
     edit, later = _Edit(*step), iter(later)
     while not edit.shows_in(today):
         heirs = (each for each in later if edit.shows_in(each[0]) and not edit.shows_in(each[1]))
         if (heir := next(heirs, None)) is None:
             return True
+        if heir[1].fingerprint in living:
+            break
         edit = _Edit(*heir)
     return False
 
@@ -28,7 +35,9 @@ class _Edit:
         old, new = before.reviewed_files, after.reviewed_files
         self._paths = {path for path, _ in old.items() ^ new.items()}
         self._before, result = self._lines(before), self._lines(after)
-        self._added, self._removed = result - self._before, self._before - result
+        differing = {line for line, _ in self._before.items() ^ result.items()}
+        self._added = [line for line in differing if result[line] > self._before[line]]
+        self._removed = [line for line in differing if result[line] < self._before[line]]
 
     def shows_in(self, skill: Snapshot) -> bool:
         """Any of its lines will do. An edit that only moves lines or spaces always shows."""
@@ -41,7 +50,12 @@ class _Edit:
         lines: Counter[str] = Counter()
         for path in {skill.spelling_of(path) for path in self._paths} & skill.listing.keys():
             with suppress(Unreadable):
-                text = to_text(skill.read(path)).removeprefix("\ufeff")
-                text = without_version(text) if path == skill.file_name else text
-                lines.update(filter(None, map(str.strip, text.split("\n"))))
+                lines.update(_counted(skill.read(path), path == skill.file_name))
         return lines
+
+
+@lru_cache(maxsize=4)
+def _counted(data: bytes, is_skill_file: bool) -> Counter[str]:
+    text = to_text(data).removeprefix(BOM)
+    lines = (without_version(text) if is_skill_file else text).split("\n")
+    return Counter(filter(None, map(str.strip, lines)))

@@ -57,8 +57,7 @@ def plan(
     """`is_brief` leaves out the evidence, which changes no version and no conflict."""
     newest = rounds[-1]
     if intent.verdict == "keep":
-        for round in rounds:
-            _check_survives(draft, round)
+        _check_none_is_lost(draft, [round for round in rounds if round.origin == Origin.COMMIT])
     if is_brief:
         return decide(
             draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
@@ -88,25 +87,34 @@ def plan(
     return outcome._replace(issue_edits=edits)
 
 
-def _check_survives(tip: Revision, round: Round) -> None:
-    found = review.versions(tip.objects, round) if round.origin == Origin.COMMIT else None
-    if found is None or not (today := released(tip, round)).file_name:
+def _check_none_is_lost(tip: Revision, rounds: list[Round]) -> None:
+    if not rounds or not (today := released(tip, rounds[0])).file_name:
         return
+    since_first = rounds[0].skill.rounds.filter(
+        origin=Origin.COMMIT,
+        is_current=True,
+        branch=rounds[0].branch,
+        position__gt=rounds[0].position,
+    )
+    candidates, living = since_first.in_order(), set[str]()  # read only if an edit does not show
 
-    def later() -> Iterator[review.Versions]:
-        rounds = round.skill.rounds.filter(
-            origin=Origin.COMMIT, is_current=True, branch=round.branch, position__gt=round.position
-        )
-        yield from filter(None, (review.versions(tip.objects, r) for r in rounds.in_order()))
+    def after(round: Round) -> Iterator[review.Versions]:
+        for each in candidates:
+            if each.position > round.position and (found := review.versions(tip.objects, each)):
+                yield found
 
-    if is_lost(found, later(), today):
-        raise Refused(
-            say(
-                "A later revert or merge took out all that “%(title)s” changed, so there is "
-                "nothing to keep. Dismiss it, or make the edit again.",
-                title=summary(round.subject),
+    for round in reversed(rounds):
+        if (found := review.versions(tip.objects, round)) is None:
+            continue
+        if is_lost(found, after(round), today, living):
+            raise Refused(
+                say(
+                    "A later revert or merge took out all that “%(title)s” changed, so there is "
+                    "nothing to keep. Dismiss it, or make the edit again.",
+                    title=summary(round.subject),
+                )
             )
-        )
+        living.add(found.after.fingerprint)
 
 
 def _subject(round: Round) -> Subject:
