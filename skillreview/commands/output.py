@@ -7,10 +7,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from skillreview.messages import BadInput, Message, say
 
 SECONDS_BETWEEN_LINES = 3
+ROWS_IN_A_TERMINAL = 40
+
+T = TypeVar("T")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -22,6 +26,14 @@ def print_json(result: Mapping[str, object]) -> None:
 def print_text(text: str) -> None:
     """Repository text must not be able to send escape codes to the terminal."""
     print(_CONTROL_CHARACTERS.sub("\ufffd", text))
+
+
+def top_of(ranked: list[T]) -> tuple[list[T], list[str]]:
+    """What a terminal shows, where the top would scroll away; and a line about the rest."""
+    if not sys.stdout.isatty() or len(ranked) <= 2 * ROWS_IN_A_TERMINAL:
+        return ranked, []
+    rest = len(ranked) - ROWS_IN_A_TERMINAL
+    return ranked[:ROWS_IN_A_TERMINAL], [f"… and {rest:,} more. A pipe or a file gets them all."]
 
 
 def save(path: Path, text: str) -> None:

@@ -1,5 +1,6 @@
 """Scores, as `scan` and `score` print them."""
 
+from skillreview.commands.output import top_of
 from skillreview.formats import layout
 from skillreview.library.scan import Report, Scan
 from skillreview.messages import Problem
@@ -16,8 +17,8 @@ def problems_as_json(problems: list[Problem]) -> list[Report]:
 
 def describe(result: Scan, with_findings: bool, source: str) -> list[str]:
     lines = [f"{'Total':>5}  {'Fix first':<20}  Skill"] if result.skills else []
-    for skill in result.skills:
-        lines += _describe_skill(skill, with_findings)
+    shown, rest = top_of(result.skills)
+    lines += [line for skill in shown for line in _describe_skill(skill, with_findings)] + rest
     if result.skills:
         measured = result.skills[0]["measured"]
         lines += [

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from skillreview.commands import issue_output
-from skillreview.commands.output import print_json, print_text
+from skillreview.commands.output import print_json, print_text, top_of
 from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.commands.setup import open_repository
 from skillreview.formats import issues
@@ -35,9 +35,7 @@ def run(options: Namespace) -> int:
             if listed or options.status
             else "No issues. `skillreview issue` logs one."
         )
-        print_text(
-            "\n".join(
-                [*map(issue_output.as_line, listed), summary, *map(describe_problem, problems)]
-            )
-        )
+        shown, rest = top_of(listed)
+        lines = [*map(issue_output.as_line, shown), *rest, summary]
+        print_text("\n".join([*lines, *map(describe_problem, problems)]))
     return 0

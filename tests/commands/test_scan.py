@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from skillreview.library import scan
@@ -88,3 +90,11 @@ def test_one_skill_is_described_with_its_fixes(folder, run):
 
 def test_a_missing_folder(tmp_path, run):
     run("scan", tmp_path / "missing").fails(2, "not a folder")
+
+
+@pytest.mark.parametrize(("is_terminal", "rows"), [(True, 40), (False, 90)])
+def test_a_terminal_gets_the_top_of_a_long_list(tmp_path, run, monkeypatch, is_terminal, rows):
+    Repo(tmp_path / "many").write({f"row-{n}/SKILL.md": skill_text(f"s{n}") for n in range(90)})
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    text = run("scan", tmp_path / "many", as_json=False).text
+    assert (text.count("row-"), "and 50 more" in text) == (rows, is_terminal)
