@@ -67,6 +67,12 @@ document.addEventListener("click", (event) => {
   for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
 });
 
+// Only one skill's rounds can be kept together.
+document.addEventListener("change", () => {
+  const button = document.querySelector("#keep-selected");
+  if (button) button.hidden = all("#results section:has([name=round]:checked)").length > 1;
+});
+
 // By now a draft has been recalled into the editor.
 window.addEventListener("load", () => {
   if (/^#L\d+$/.test(location.hash)) putCaretOnLine(Number(location.hash.slice(2)));

@@ -121,7 +121,7 @@ def decide(
         "reviewer": intent.reviewer.name,
         "date": intent.time.date().isoformat(),
     }
-    notes = _notes(subjects, intent)
+    notes = _notes(subjects, intent, undoings)
     changes = books.changes(
         version, entry, notes, review, intent.time, intent.results, intent.maturity
     )
@@ -238,14 +238,19 @@ def _status(round: _Round, intent: Intent) -> dict[str, str]:
     return {"status": "verified" if evals and evals.fixed_target else "kept"}
 
 
-def _notes(subjects: list[Subject], intent: Intent) -> list[str]:
+def _notes(
+    subjects: list[Subject], intent: Intent, undoings: Mapping[str, Transition]
+) -> list[str]:
     """Where some of those kept together go against their advice, the reason is about them."""
     contested = {each.record.id for each in subjects if each.advice == "revert"}
     notes = []
     for record in (each.record for each in subjects):
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
         if intent.verdict == "revert":
-            notes.append(f'Reverted "{what}": {intent.reason or "no reason given"} (by {by})')
+            undoing, reason = undoings[record.id], intent.reason or "no reason given"
+            how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
+            how = ", with no file changed" if undoing.before == undoing.after else how
+            notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
         elif intent.reason and (record.id in contested or not contested):
             notes.append(f"{what}: {intent.reason} (kept by {by})")
         else:

@@ -34,21 +34,28 @@ class _Edit:
     def __init__(self, before: Snapshot, after: Snapshot) -> None:
         old, new = before.reviewed_files, after.reviewed_files
         self._paths = {path for path, _ in old.items() ^ new.items()}
-        self._before, result = self._lines(before), self._lines(after)
+        self._known_paths = old.keys() | new.keys()
+        self._before, result = self._lines(before, self._paths), self._lines(after, self._paths)
         differing = {line for line, _ in self._before.items() ^ result.items()}
         self._added = [line for line in differing if result[line] > self._before[line]]
         self._removed = [line for line in differing if result[line] < self._before[line]]
 
     def shows_in(self, skill: Snapshot) -> bool:
         """Any of its lines will do. An edit that only moves lines or spaces always shows."""
-        lines = self._lines(skill)
+        lines = self._lines(skill, self._paths | self._other_names(skill))
         if self._added:
             return any(lines[line] > self._before[line] for line in self._added)
         return not self._removed or any(lines[line] < self._before[line] for line in self._removed)
 
-    def _lines(self, skill: Snapshot) -> Counter[str]:
+    def _other_names(self, skill: Snapshot) -> set[str]:
+        """Where an edited file has gone, any new file may be the same one, renamed."""
+        files = skill.reviewed_files.keys()
+        return files - self._known_paths if self._paths - files else set()
+
+    @staticmethod
+    def _lines(skill: Snapshot, paths: set[str]) -> Counter[str]:
         lines: Counter[str] = Counter()
-        for path in {skill.spelling_of(path) for path in self._paths} & skill.listing.keys():
+        for path in {skill.spelling_of(path) for path in paths} & skill.listing.keys():
             with suppress(Unreadable):
                 lines.update(_counted(skill.read(path), path == skill.file_name))
         return lines

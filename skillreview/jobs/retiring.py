@@ -30,8 +30,8 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
         merged = absorbed(staying, leaving)
         if merged.digests != staying.digests:
             about = (
-                f"It takes the lines, files and cases of {skill.path} that it lacks. Its "
-                "description is unchanged."
+                f"It takes the lines, files and cases of {skill.path} that it lacks, and "
+                "whole any code block that differs. Its description is unchanged."
             )
             rounds.append(
                 propose_upkeep(

@@ -144,7 +144,9 @@ class Sitting:
             members = (member.digests.key if member else "" for member in self.members)
             return digest(self.source, case.prompt, json.dumps(case.chain), *members)
         if self.catalogue:
-            return digest(self.source, case.prompt, version.folder, json.dumps(self.catalogue))
+            return digest(
+                self.source, case.prompt, version.folder, catalogue_facts(self.catalogue)[0]
+            )
         if self.source == "routing":
             return digest(self.source, case.prompt, *version.introduction)
         inputs = (f"{path} {_id(self.exam.skill, path)}" for path in case.inputs)
@@ -230,6 +232,13 @@ def lift_pairs(exam: Exam) -> list[Pair]:
 
 def sittings_of(found: Iterable[Pair]) -> list[Sitting]:
     return [sitting for pair in found for sitting in (pair.before, pair.after) if sitting]
+
+
+@lru_cache(maxsize=2)  # thousands of prompts share one, or a round's two
+def catalogue_facts(catalogue: Catalogue) -> tuple[str, int]:
+    """Its digest, and the bytes that a model is sent."""
+    sent = "".join(f"{name}{about}" for _, name, about in catalogue)
+    return digest(json.dumps(catalogue)), len(sent.encode())
 
 
 def opinion_key(case: Case, output_digest: str) -> str:

@@ -172,6 +172,8 @@ class HistoryReader:
         parts: list[str] = []
         lines: set[str] = set()
         changes_content, added, removed = False, 0, 0
+        renamed = {old for old, new in files.values() if not new}
+        renamed &= {new for old, new in files.values() if not old}
         for path, (old, new) in sorted(files.items()):
             file_class = layout.classify(path)
             if file_class is FileClass.BOOKKEEPING:
@@ -185,8 +187,9 @@ class HistoryReader:
                 counts = Counter(line.strip(" \t\r\0\ufeff") for line in new_lines)
                 counts.subtract(line.strip(" \t\r\0\ufeff") for line in old_lines)
                 lines.update(line for line, count in counts.items() if count and line)
-            shared = _shared_lines(old_lines, new_lines)
-            added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
+            if (old and new) or (old or new) not in renamed:
+                shared = _shared_lines(old_lines, new_lines)
+                added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
             # Pairs of neighbouring lines place an edit without depending on the rest of the file.
             old_pairs, new_pairs = (
                 set(pairwise(["", *lines, ""])) for lines in (old_lines, new_lines)

@@ -8,6 +8,7 @@ from skillreview.library.exam import (
     Exam,
     Pair,
     Sitting,
+    catalogue_facts,
     hand_off_pairs,
     lift_pairs,
     pairs,
@@ -137,9 +138,7 @@ def model_runs(sitting: Sitting) -> int:
 def size_of(sitting: Sitting) -> int:
     skill, size = sitting.version, len(sitting.case.prompt.encode())
     if sitting.catalogue:
-        return size + len(
-            "".join(f"{name}{about}" for _, name, about in sitting.catalogue).encode()
-        )
+        return size + catalogue_facts(sitting.catalogue)[1]
     if sitting.source == "routing":
         return size + len("".join(skill.introduction).encode())
     return size + sum(

@@ -27,6 +27,7 @@ class FileDiff(NamedTuple):
     removed: int | None = None
     note: Message | None = None  # why there are no rows
     is_deferred: bool = False
+    is_renamed: bool = False
 
     @property
     def is_record(self) -> bool:
@@ -47,16 +48,29 @@ def changed_files(before: Snapshot, after: Snapshot) -> Pairs:
 
 def diffs(objects: Objects, files: Pairs) -> list[FileDiff]:
     """Past a page's worth, files are listed and load on request."""
-    found, rows = [], 0
+    found, rows, renames = [], 0, _renames(files)
     for count, (path, (old, new)) in enumerate(files.items()):
         diff = FileDiff(printable(path), old, new, is_deferred=True)
-        if count < FILES_AT_FIRST and rows < ROWS_AT_FIRST:
+        if path in renames:
+            diff = FileDiff(printable(path), old, new, note=renames[path], is_renamed=True)
+        elif count < FILES_AT_FIRST and rows < ROWS_AT_FIRST:
             diff = file_diff(objects, path, old, new)
             rows += len(diff.rows)
             if len(diff.rows) > ROWS_AT_FIRST:
                 diff = diff._replace(rows=[], is_deferred=True)
         found.append(diff)
     return found
+
+
+def _renames(files: Pairs) -> dict[str, Message]:
+    """Of files that moved with no other change."""
+    gone = {old: path for path, (old, new) in files.items() if new is None}
+    notes = {}
+    for path, (old, new) in files.items():
+        if old is None and (source := gone.pop(new, None)):
+            notes[path] = say("Renamed from %(path)s, unchanged.", path=printable(source))
+            notes[source] = say("Renamed to %(path)s, unchanged.", path=printable(path))
+    return notes
 
 
 def file_diff(

@@ -56,8 +56,14 @@ def plan(
 ) -> Outcome:
     """`is_brief` leaves out the evidence, which changes no version and no conflict."""
     newest = rounds[-1]
-    if intent.verdict == "keep":
-        _check_none_is_lost(draft, [round for round in rounds if round.origin == Origin.COMMIT])
+    if intent.verdict == "keep" and (lost := lost_among(draft, rounds)):
+        raise Refused(
+            say(
+                "A later revert or merge took out all that “%(title)s” changed, so there is "
+                "nothing to keep. Dismiss it, or make the edit again.",
+                title=summary(lost.subject),
+            )
+        )
     if is_brief:
         return decide(
             draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
@@ -87,9 +93,11 @@ def plan(
     return outcome._replace(issue_edits=edits)
 
 
-def _check_none_is_lost(tip: Revision, rounds: list[Round]) -> None:
+def lost_among(tip: Revision, rounds: list[Round]) -> Round | None:
+    """One whose commit is on the branch, though nothing is left of its edit."""
+    rounds = [round for round in rounds if round.origin == Origin.COMMIT]
     if not rounds or not (today := released(tip, rounds[0])).file_name:
-        return
+        return None
     since_first = rounds[0].skill.rounds.filter(
         origin=Origin.COMMIT,
         is_current=True,
@@ -107,14 +115,9 @@ def _check_none_is_lost(tip: Revision, rounds: list[Round]) -> None:
         if (found := review.versions(tip.objects, round)) is None:
             continue
         if is_lost(found, after(round), today, living):
-            raise Refused(
-                say(
-                    "A later revert or merge took out all that “%(title)s” changed, so there is "
-                    "nothing to keep. Dismiss it, or make the edit again.",
-                    title=summary(round.subject),
-                )
-            )
+            return round
         living.add(found.after.fingerprint)
+    return None
 
 
 def _subject(round: Round) -> Subject:

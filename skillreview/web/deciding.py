@@ -15,7 +15,7 @@ from skillreview import celery
 from skillreview.actions import rounds as actions
 from skillreview.decisions.plan import summary
 from skillreview.messages import BadInput, Message, Refused, say
-from skillreview.models import Landing, Repository, Round
+from skillreview.models import Landing, Repository, Round, Source, State
 from skillreview.web.forms import reason_and_step, seen_at
 from skillreview.web.pages import (
     filters_from,
@@ -120,11 +120,19 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     key: str | None = rounds[0].key
     if filters.view == "waiting":
         previous, following = filters.neighbours(rounds[0])
-        key = following or previous
+        key = _follower(rounds[0]) or following or previous
     if key:
         url = reverse("round", args=[repository.slug, key])
     query = filters.query if filters.view == "waiting" else ""
     return go_after_saving(request, f"{url}?{query}", _outcome(landing, rounds))
+
+
+def _follower(round: Round) -> str | None:
+    """The retirement that waited for this round to carry its skill's text over."""
+    if (round.source, round.state) != (Source.UPKEEP, State.KEPT):
+        return None
+    waiting = round.repository.rounds.filter(source=Source.UPKEEP, state=State.REVIEW)
+    return next((r.key for r in waiting if r.hypothesis.get("follows") == round.key), None)
 
 
 def _after_case(landing: Landing) -> tuple[str, str]:

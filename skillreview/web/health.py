@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from skillreview import celery
 from skillreview.actions import upkeep
 from skillreview.library.snapshot import Revision
+from skillreview.messages import Refused, say
 from skillreview.method import overlap
 from skillreview.models import HealthFinding, LibraryAudit, Repository
 from skillreview.models.locks import is_free
@@ -39,6 +40,8 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         counts[each.kind] = counts.get(each.kind, 0) + 1
     page = page_of(request, stored.filter(kind=kind) if kind else stored)
     rows: list[Any] = [each for each in measured if kind in ("", each.kind) and page.number == 1]
+    for finding in page:  # so that Compare opens the skill that was searched for
+        finding.others.sort(key=lambda path: search.lower() not in path.lower())
     rows += page
     skills = repository.skills.filter(path__in={row.path for row in rows}).only(
         "path", "name", "repository"
@@ -63,8 +66,12 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
 @require_GET
 @in_repository()
 def pair(request: HttpRequest, repository: Repository) -> HttpResponse:
-    present = repository.skills.filter(is_present=True)
-    first, second = (get_object_or_404(present, path=text_in(request.GET, k, 1_000)) for k in "ab")
+    paths = (text_in(request.GET, name, 1_000) for name in "ab")
+    first, second = (get_object_or_404(repository.skills, path=path) for path in paths)
+    if gone := [skill.name for skill in (first, second) if not skill.is_present]:
+        raise Refused(
+            say("%(name)s is no longer in the library, so this finding is settled.", name=gone[0])
+        )
     with repository.mirror.objects() as objects:
         sides = [Revision(objects, repository.tip).skill(skill.path) for skill in (first, second)]
         old, new = (side.listing.get(side.file_name or "") for side in sides)

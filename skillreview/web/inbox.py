@@ -11,7 +11,14 @@ from skillreview.reports import board, inbox, skills, spending
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 
-_LISTED = (*round_item.COLUMNS, "repository", "branch", "skill__name", "skill__path")
+_LISTED = (
+    *round_item.COLUMNS,
+    "repository",
+    "branch",
+    "skill__name",
+    "skill__path",
+    "skill__is_present",
+)
 VIEW_NAMES = {
     "waiting": gettext_lazy("Waiting"),
     "decided": gettext_lazy("Decided"),

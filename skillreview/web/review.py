@@ -9,10 +9,11 @@ from django_htmx.http import reswap, retarget
 from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
+from skillreview.library.snapshot import Revision
 from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, State
 from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.lookup import later_rounds
-from skillreview.reports.plans import Preview, preview
+from skillreview.reports.plans import Preview, lost_among, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
@@ -81,6 +82,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
+        if round.state == State.KEPT and round.is_current:
+            tip = Revision(objects, repository.branches.get(round.branch, repository.tip))
+            context["is_lost"] = lost_among(tip, [round])
         context |= panel_context(objects, round)
         context |= evals.for_round(objects, round, context["model_settings"])
         context["issues"] = links.linked(round, context.get("evals"))

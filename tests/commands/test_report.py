@@ -243,3 +243,14 @@ def test_an_export_of_a_folder_names_it_and_its_dates(repo, run, tmp_path):
     file = tmp_path / "report.md"
     run("report", repo, "--skill", "team", "--since", "2026-07-01", "--output", file).ok()
     assert file.read_text().startswith("# Evolution report: 我的 skills · team (2026-07-01 – …)")
+
+
+def test_a_folder_counts_a_deleted_skills_issues_and_names_what_got_worse(repo, run):
+    gone = {"skills/gone/SKILL.md": skill_text("gone")}
+    repo.commit("more", gone | {"skills/gone/skill-issues.jsonl": issue("Left", skill="gone")})
+    repo.commit("worse", {SKILL: "No frontmatter."})
+    run("rounds", repo).ok()
+    repo.commit("delete", dict.fromkeys(gone))
+    report = run("report", repo, "--skill", "skills").ok()
+    assert "Issues unfinished: 1. Fixed: 0." in report["summary"]
+    assert [row["skill"] for row in report["tables"]["static_falls"]] == ["skills/dates"]

@@ -2,7 +2,7 @@ import plotly.graph_objects as go
 import pytest
 
 from skillreview.jobs import auditing
-from tests.support import SKILL, log, log_row, skill_of, skill_text
+from tests.support import FOLDER, SKILL, log, log_row, skill_of, skill_text
 
 BRANCH = "If the file is missing, stop and ask for it.\n"
 
@@ -70,14 +70,19 @@ def test_over_30_percent_dry_runs_is_unreliable(site, repo, dry, is_marked):
 
 
 def test_a_merge_leads_from_its_second_round_to_its_first(site, repo):
-    repo.commit("more", {"skills/times/SKILL.md": skill_of("times", "## Zones\n\nUse UTC.")})
-    site.work()
+    times = skill_of("times", "## Zones\n\nUse UTC.")
+    repo.commit("more", {"skills/times/SKILL.md": times, "skills/e/SKILL.md": skill_text("e")})
+    site.key(repo.round(3, "would come next", "skills/e/SKILL.md"))
     times = site.repository.skills.get(name="times")
     site.land(f"skills/{times.pk}/retire/", into="dates")
-    first, second = site.repository.rounds.in_order()
+    first, second = site.repository.rounds.filter(source="upkeep").in_order()
     page = site.text(f"rounds/{second.key}/")
     assert f'rounds/{first.key}/">Take over times' in page
     assert 'value="keep" data-key="a" disabled' in page
+    after = site.land("decide/", round=first.key, verdict="keep", acknowledged="*")
+    assert "<h1>Retire times in favour of dates</h1>" in after
+    site.land("decide/", round=second.key, verdict="keep", acknowledged="*")
+    assert "no longer in the library" in site.text("health/pair/", a=FOLDER, b="skills/times")
 
 
 def test_healths_findings_are_searched_by_path(site, repo):

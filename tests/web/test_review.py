@@ -258,3 +258,27 @@ def test_the_evals_tab_names_each_round_by_the_version_that_released_it(site, re
     site.key(repo.round(15))
     columns = site.get(site.skill, tab="evals").context["columns"]
     assert [version for _, version in columns] == ["1.0.2", "1.0.2", "1.0.1", "1.0.0"]
+
+
+def test_an_edit_survives_the_revert_of_its_files_rename(site, repo):
+    old, new = (f"{FOLDER}/references/{name}.md" for name in ("old", "new"))
+    repo.commit("add", {old: "One\nTwo\n"})
+    rename = site.key(repo.commit("rename", {old: None, new: "One\nTwo\n"}))
+    footer = site.key(repo.commit("footer", {new: "One\nTwo\nFooter\n"}))
+    assert "Renamed from references/old.md, unchanged." in site.text(f"rounds/{rename}/")
+    assert site.repository.rounds.values_list("added", "removed").get(key=rename) == (0, 0)
+    site.land("decide/", round=rename, verdict="revert")
+    assert "Kept “footer”" in site.land("decide/", round=footer, verdict="keep")
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"), [("current", "with no file changed"), ("original", "choosing by hand")]
+)
+def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choice, words):
+    ten, twenty = map(site.key, discounts(repo, 10, 20))
+    site.land("decide/", round=twenty, verdict="keep")
+    (question,) = site.get(f"rounds/{ten}/conflict/").context["questions"]
+    site.land(f"rounds/{ten}/conflict/", **{f"choice-{question['id']}": choice})
+    assert f'Reverted "Give 10", {words}' in repo.read(CHANGELOG)
+    is_flagged = "took out all that this round changed" in site.text(f"rounds/{twenty}/")
+    assert is_flagged == (choice == "original")

@@ -6,11 +6,12 @@ from itertools import starmap
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Count, F, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, F, Q, QuerySet, Sum, TextField, Value
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from skillreview.formats import layout
 from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.formats.results_log import Kind
 from skillreview.library import team_rubric
@@ -75,8 +76,11 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
     if of_skills:
         decisions = decisions.filter(round__in=repository.rounds.filter(of_skills))
-    has_strays = of_skills and scope.skills is None  # issues that name no known skill
-    issues = repository.issues.filter(of_skills | Q(skill=None) if has_strays else of_skills)
+    strays = Q(skill=None)  # issues whose skill is unknown, or has gone
+    if scope.skills is not None:
+        own_file = Concat("path", Value(f"/{layout.ISSUES}"), output_field=TextField())
+        strays &= Q(file__in=skills.values_list(own_file))
+    issues = repository.issues.filter(of_skills | strays if of_skills else Q())
     problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
 
     known = _plain(SkillFact, skills.values_list(*SkillFact._fields))

@@ -63,6 +63,13 @@ def section(facts: Facts) -> Section:
             _("The sum of the rounds that still stand."),
         ),
         table(
+            "static_falls",
+            _("Got worse, by static checks"),
+            by_static,
+            [] if facts.is_one_skill else _biggest([row[:4] for row in static if row[1] < 0]),
+            most,
+        ),
+        table(
             "logged_movers",
             _("Biggest movers, by imported scores"),
             by_log,
