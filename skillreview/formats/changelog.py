@@ -1,8 +1,9 @@
-"""CHANGELOG.md. Notes are added in the file's own style, and no existing line changes."""
+"""CHANGELOG.md. Notes are added in the file's own style, and nobody else's line changes."""
 
 import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import takewhile
 from typing import NamedTuple
 
 from skillreview.formats import dates, markdown
@@ -38,9 +39,12 @@ def versions(text: str) -> list[Version]:
 def add_notes(text: str, version: Version | None, notes: Sequence[str], day: date) -> str:
     """Adds to the version's entry, making it if need be. No version means Unreleased."""
     changelog = _Changelog(text if text.strip(BOM + " \t\r\n") else text + "# Changelog\n")
-    if version and changelog.release_own_notes(version, day):
+    earlier: list[str] = []
+    if version and (waiting := changelog.own_unreleased(version)):
+        if not changelog.release_in_place(waiting, version, day):
+            earlier = changelog.take_out(waiting)
         changelog = _Changelog(changelog.text())
-    changelog.add(version, [_as_text(note) for note in notes], day)
+    changelog.add(version, [*earlier, *map(_as_text, notes)], day)
     return changelog.text()
 
 
@@ -68,19 +72,37 @@ class _Changelog:
     def text(self) -> str:
         return self.bom + "\n".join(self.lines)
 
-    def release_own_notes(self, version: Version, day: date) -> bool:
-        """Where Unreleased holds only our notes, the new version's heading goes in above them."""
+    def own_unreleased(self, version: Version) -> list[int]:
+        """The rows of our notes under Unreleased, which a new version takes along."""
         index = self._heading_of(None)
         if index is None or self._heading_of(version) is not None:
-            return False
+            return []
+        rows = range(index + 1, self._section_end(index))
+        above_entries = takewhile(lambda row: not self.entries or row != self.entries[0].row, rows)
+        return [row for row in above_entries if _OWN_NOTE.match(self.prose[row])]
+
+    def release_in_place(self, own: list[int], version: Version, day: date) -> bool:
+        """Where Unreleased holds nothing else, the version's heading goes in below its own."""
+        index = self._heading_of(None) or 0
         is_on_top = not self.entries or self.entries[0].row > index
         has_headings = not self.entries or self._level(self.entries[0].row) == self._level(index)
         body = self.lines[index + 1 : self._section_end(index)]
         notes = [line for line in body if line.strip() and not _CHANGED.match(line)]
-        if not (is_on_top and has_headings and notes and all(map(_OWN_NOTE.match, notes))):
+        if not (is_on_top and has_headings and len(notes) == len(own)):
             return False
         self._insert(index + 1, ["", self._entry_line(version, day)])
         return True
+
+    def take_out(self, own: list[int]) -> list[str]:
+        """Returns their notes. A "Changed" heading that held only these goes with them."""
+        notes, gone = [self.lines[row][2:].strip() for row in own], set(own)
+        for heading in filter(lambda row: _CHANGED.match(self.prose[row]), range(own[-1])):
+            rows = range(heading + 1, self._section_end(heading))
+            if own[-1] in rows and all(row in gone or not self.lines[row].strip() for row in rows):
+                is_spaced = not self.lines[heading - 1].strip()
+                gone.update(range(heading - is_spaced, rows.stop))
+        self.lines = [line for row, line in enumerate(self.lines) if row not in gone]
+        return notes
 
     def add(self, version: Version | None, notes: list[str], day: date) -> None:
         shape = self.entries[0].match["lead"][0] if self.entries else "#"

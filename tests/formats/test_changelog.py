@@ -90,11 +90,14 @@ OWN = '- Reverted "A": no (by Rae, round r0123456789a)'
     [
         f"## [Unreleased]\n«\n## [1.2.4] - 2027-01-02\n»\n### Changed\n\n{OWN}\n«- Note\n»",
         f"## Unreleased\n«\n## v1.2.4\n»{OWN}\n«- Note\n»\n## v1.2.3\n- a\n",
-        f"## Unreleased\n{OWN}\n- soon\n\n«## v1.2.4\n- Note\n\n»## v1.2.3\n- a\n",
+        f"## Unreleased\n‹{OWN}\n›- soon\n\n«## v1.2.4\n{OWN}\n- Note\n\n»## v1.2.3\n- a\n",
+        f"## Unreleased\n\n### Fixed\n- b\n‹\n### Changed\n{OWN}\n›\n«## 1.2.4\n{OWN}\n- Note\n\n»## 1.2.3\n- a\n",
+        f"# Unreleased\n- soon\n\n«## 1.2.4\n- Note\n\n»## 1.2.3\n{OWN}\n",
     ],
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_a_release_takes_along_unreleased_notes_if_all_are_ours(marked, line_end):
+def test_a_release_takes_along_our_unreleased_notes(marked, line_end):
+    """What it removes is between ‹ and ›."""
     marked = marked.replace("\n", line_end)
-    before, after = re.sub("«[^»]*»", "", marked), re.sub("[«»]", "", marked)
+    before, after = re.sub("«[^»]*»|[‹›]", "", marked), re.sub("‹[^›]*›|[«»]", "", marked)
     assert add_notes(before, NEXT, ["Note"], DAY) == after
