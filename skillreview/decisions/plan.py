@@ -145,12 +145,9 @@ def decide(
         if draft.has_skill(folder):
             changes |= lessons.outcome(draft, folder, name, round.record, sides, status)
         changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
-    draft.add(
-        changes,
-        _message(name, rounds, intent, books.version, version),
-        intent.reviewer,
-        intent.time,
-    )
+    released = version if draft.has_skill(folder) else None  # a retirement releases nothing
+    message = _message(name, rounds, intent, books.version, released)
+    draft.add(changes, message, intent.reviewer, intent.time)
     return Outcome(books.version, version or books.version, {s: v for s, (v, _) in choices.items()})
 
 

@@ -70,7 +70,9 @@ def pair(request: HttpRequest, repository: Repository) -> HttpResponse:
     first, second = (get_object_or_404(repository.skills, path=path) for path in paths)
     if gone := [skill.name for skill in (first, second) if not skill.is_present]:
         raise Refused(
-            say("%(name)s is no longer in the library, so this finding is settled.", name=gone[0])
+            say(
+                "%(name)s is no longer in the library. Health will list what is left.", name=gone[0]
+            )
         )
     with repository.mirror.objects() as objects:
         sides = [Revision(objects, repository.tip).skill(skill.path) for skill in (first, second)]

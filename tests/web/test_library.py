@@ -82,6 +82,7 @@ def test_a_merge_leads_from_its_second_round_to_its_first(site, repo):
     after = site.land("decide/", round=first.key, verdict="keep", acknowledged="*")
     assert "<h1>Retire times in favour of dates</h1>" in after
     site.land("decide/", round=second.key, verdict="keep", acknowledged="*")
+    assert repo.git("log", "-1", "--format=%s").startswith("Record the keep of times")
     assert "no longer in the library" in site.text("health/pair/", a=FOLDER, b="skills/times")
 
 

@@ -59,10 +59,14 @@ class Table(NamedTuple):
         ]
 
     @property
+    def size(self) -> int:
+        return self.total - self.means
+
+    @property
     def remarks(self) -> str:
         more = _("%(shown)s of %(total)s rows are shown.") % {
             "shown": f"{len(self.rows) - self.means:,}",
-            "total": f"{self.total - self.means:,}",
+            "total": f"{self.size:,}",
         }
         return f"{self.note} {more if len(self.rows) < self.total else ''}".strip()
 

@@ -137,7 +137,7 @@ def _charts(facts: Facts) -> list[Chart]:
     }
     note = _(
         "Each score is a share of the points that it measures. ▲ kept, ✕ reverted, ● "
-        "undecided. A logged score that nobody reviews follows the log's own word. Hollow marks "
+        "undecided. A score known only from a log is marked as the log says. Hollow marks "
         "are dry runs."
     )
     if facts.has_earlier_steps:
