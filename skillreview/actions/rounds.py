@@ -118,14 +118,11 @@ def decide(
 
 
 def _check_nothing_follows(round: Round) -> None:
-    kept = round.repository.rounds.filter(
-        source=Source.UPKEEP, state__in=[State.KEPT, State.LANDING]
-    )
-    if following := [each for each in kept if each.hypothesis.get("follows") == round.key]:
+    if following := round.follower(State.KEPT, State.LANDING):
         raise Refused(
             say(
                 "Revert round %(round)s first, or the retired skill's text would be in neither.",
-                round=following[0].key,
+                round=following.key,
             )
         )
 

@@ -23,8 +23,9 @@ Passage = list[_Piece]
 
 def woven(ours: str, theirs: str) -> str:
     """A line counts as known only under the same heading: "Always" and "Never" may share one."""
-    other = normalised(theirs).split("\n")
-    (our_opening, *known), (opening, *sections) = _passages(ours), _passages("\n".join(other))
+    theirs = normalised(theirs)
+    other = theirs.split("\n")
+    (our_opening, *known), (opening, *sections) = _passages(ours), _passages(theirs)
     whole = {frozenset(_texts(section)) for section in known}
     by_heading = defaultdict(list)
     for section in reversed(known):

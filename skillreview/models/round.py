@@ -274,9 +274,14 @@ class Round(models.Model):
     @property
     def waits_for(self) -> "Round | None":
         """Of a retirement: the round that carries its text over, until that one is kept."""
-        key = self.hypothesis.get("follows")
-        unkept = self.repository.rounds.exclude(state=State.KEPT)
-        return unkept.filter(key=key).first() if key else None
+        if not (key := self.hypothesis.get("follows")):
+            return None
+        return self.repository.rounds.filter(key=key).exclude(state=State.KEPT).first()
+
+    def follower(self, *states: State) -> "Round | None":
+        """The retirement, in one of these states, whose text this round carries over."""
+        upkeep = self.repository.rounds.filter(source=Source.UPKEEP, state__in=states)
+        return next((each for each in upkeep if each.hypothesis.get("follows") == self.key), None)
 
     def commit_on(self, draft: Draft, changes: Changes) -> None:
         """The commit stays in the mirror, on no branch, until a person decides."""

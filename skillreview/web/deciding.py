@@ -131,8 +131,8 @@ def _follower(round: Round) -> str | None:
     """The retirement that waited for this round to carry its skill's text over."""
     if (round.source, round.state) != (Source.UPKEEP, State.KEPT):
         return None
-    waiting = round.repository.rounds.filter(source=Source.UPKEEP, state=State.REVIEW)
-    return next((r.key for r in waiting if r.hypothesis.get("follows") == round.key), None)
+    waiting = round.follower(State.REVIEW)
+    return waiting.key if waiting else None
 
 
 def _after_case(landing: Landing) -> tuple[str, str]:

@@ -77,7 +77,7 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
         }
     if comparison.rows and not recorded:
         runs = [run for row in comparison.rows for run in (row.before, row.after) if run]
-        order = Order(round.commit, round.folder, round.base)
+        order = Order(round.commit, round.folder, round.base)  # an estimate needs no callers
         context |= _controls(context["scope"], runs)
         context["case_estimate"] = _estimate(ledger, settings, order, comparison.pairs)
     return context

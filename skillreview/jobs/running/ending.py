@@ -70,9 +70,9 @@ def regression(desk: Desk) -> None:
     ledger = Ledger(desk.repository, sittings_of(pairs))
     runs = [(old, new) for old, new in map(ledger.runs, pairs) if old]
     groups: dict[str, Any] = {}
+    held_out = {"test": desk.held_out.test, "validation": desk.held_out.validation}
     for old, new in runs:
         id = new.sitting.case.id
-        held_out = {"test": desk.held_out.test, "validation": desk.held_out.validation}
         name = next((name for name, ids in held_out.items() if id in ids), "seen")
         counts = groups.setdefault(name, {"cases": 0, "before": [0, 0], "after": [0, 0]})
         counts["cases"] += 1
