@@ -67,10 +67,9 @@ document.addEventListener("click", (event) => {
   for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
 });
 
-// Only one skill's rounds can be kept together.
-document.addEventListener("change", () => {
-  const button = document.querySelector("#keep-selected");
-  if (button) button.hidden = all("#results section:has([name=round]:checked)").length > 1;
+// A refusal was about the rounds that were ticked then.
+document.addEventListener("change", ({ target }) => {
+  if (target.name === "round") document.querySelector("#outcome [role=alert]")?.remove();
 });
 
 // By now a draft has been recalled into the editor.

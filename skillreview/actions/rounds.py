@@ -74,24 +74,10 @@ def decide(
     if not undecided:
         return recent.last()
     for round in undecided:
-        _check(round, verdict, reason)
-        if verdict == "keep" and (first := round.waits_for):
-            raise Refused(
-                say(
-                    "Keep round %(round)s first. It carries this skill's text over.",
-                    round=first.key,
-                )
-            )
-        if verdict == "revert" and round.source == Source.UPKEEP:
-            _check_nothing_follows(round)
-        if (below := round.stack[:-1]) and not set(below) <= set(undecided):
-            raise Refused(
-                say(
-                    "This round stands on round %(round)s. Decide that one first, or "
-                    "keep them together.",
-                    round=below[0].key,
-                )
-            )
+        check_allowed(round, verdict, undecided)
+        # Keep is checked again as it lands, once its cases have run, and the gate speaks first.
+        if verdict == "revert" or not (round.skill.case_count or round.is_blocked):
+            check_reason(round, verdict, reason)
     landing = Landing.objects.create(
         repository=repository,
         kind=verdict,
@@ -139,7 +125,7 @@ def _rival_message(rival: Landing) -> Message:
     )
 
 
-def _check(round: Round, verdict: Verdict, reason: str) -> None:
+def check_allowed(round: Round, verdict: Verdict, together: Sequence[Round]) -> None:
     if round.origin == Origin.LOG:
         raise Refused(
             say("This round comes from a log row with no commit, so there is nothing to change.")
@@ -151,9 +137,20 @@ def _check(round: Round, verdict: Verdict, reason: str) -> None:
     repository = round.repository
     if verdict == "keep" and repository.needs_second_person and round.is_by(repository.actor):
         raise Refused(say("You are this round's author, so someone else must keep it."))
-    # Keep is checked again as it lands, once its cases have run, and the gate speaks first.
-    if verdict == "revert" or not (round.skill.case_count or round.is_blocked):
-        check_reason(round, verdict, reason)
+    if verdict == "keep" and (first := round.waits_for):
+        raise Refused(
+            say("Keep round %(round)s first. It carries this skill's text over.", round=first.key)
+        )
+    if verdict == "revert" and round.source == Source.UPKEEP:
+        _check_nothing_follows(round)
+    if (below := round.stack[:-1]) and not set(below) <= set(together):
+        raise Refused(
+            say(
+                "This round stands on round %(round)s. Decide that one first, or "
+                "keep them together.",
+                round=below[0].key,
+            )
+        )
 
 
 def check_reason(round: Round, verdict: Verdict, reason: str) -> None:

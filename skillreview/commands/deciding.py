@@ -77,9 +77,7 @@ def run(options: Namespace, verdict: Verdict) -> int:
 def _suggested_maturity(round: Round) -> str | None:
     repository = round.repository
     with repository.mirror.objects() as objects:
-        skill = Revision(objects, repository.branches.get(round.branch, repository.tip)).skill(
-            round.skill.path
-        )
+        skill = Revision(objects, round.branch_tip).skill(round.skill.path)
         exam = Exam(skill)
         run_free(repository, exam.sittings(skill))
         return standings.suggested_maturity(skill, standings.runs(Ledger(repository), exam))

@@ -43,6 +43,8 @@ def run(options: Namespace) -> int:
         *map(as_line, rounds),
         f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}.",
     ]
+    if 0 < waiting < len(rounds):
+        lines[-1] += " `--state review` lists only those."
     lines += map(describe_problem, problems)
     if options.branch and not rounds:
         lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")

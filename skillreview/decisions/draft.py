@@ -80,8 +80,12 @@ class Draft(Revision):
             )
         files = {path: (self.entry(path), entry) for path, entry in changes.items()}
         self.commits.append(DraftCommit(message, files))
-        self._changed |= changes
+        self.assume(changes)
         return True
+
+    def assume(self, changes: Changes) -> None:
+        """From now on it reads as if a commit had made these."""
+        self._changed |= changes
 
     def _check_paths(self, changes: Mapping[str, Entry | None]) -> None:
         """Git would silently replace a link, file or folder that stands in a new file's way."""

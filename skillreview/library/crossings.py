@@ -9,6 +9,7 @@ from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable, say
 from skillreview.method import red_lines
 from skillreview.method.gate import Concern
+from skillreview.vcs.objects import renames
 
 
 def crossed(
@@ -20,7 +21,11 @@ def crossed(
     old, new = before.reviewed_files, after.reviewed_files
     changed = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
     own = (before.file_name, after.file_name)
-    pairs = {"SKILL.md": own} | {printable(p): (p, p) for p in changed if p not in own}
+    moved = renames({path: (old.get(path), new.get(path)) for path in changed})
+    # An agent reads a safeguard in Markdown, so one that leaves Markdown is gone.
+    intact = {path for pair in moved.items() if pair[1].lower().endswith(".md") for path in pair}
+    edited = (path for path in changed if path not in own and path not in intact)
+    pairs = {"SKILL.md": own} | {printable(path): (path, path) for path in edited}
     texts = {name: (_text(before, pair[0]), _text(after, pair[1])) for name, pair in pairs.items()}
     yardstick = [printable(path) for path in changed if exam.is_yardstick(path)]
     return red_lines.crossed(red_lines.Edit(texts, yardstick, lines, dimensions))

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -16,7 +16,7 @@ from skillreview.formats.versions import without_version
 from skillreview.library.snapshot import Revision, digest
 from skillreview.messages import Unreadable
 from skillreview.vcs.mirror import FileChange, Mirror
-from skillreview.vcs.objects import Commit, Entry, Objects
+from skillreview.vcs.objects import Commit, Entry, Objects, renames
 from skillreview.vcs.process import to_text
 
 _MOST_LINE_PAIRS = 10**9
@@ -172,8 +172,7 @@ class HistoryReader:
         parts: list[str] = []
         lines: set[str] = set()
         changes_content, added, removed = False, 0, 0
-        renamed = {old for old, new in files.values() if not new}
-        renamed &= {new for old, new in files.values() if not old}
+        renamed = set(chain(*renames(files).items()))
         for path, (old, new) in sorted(files.items()):
             file_class = layout.classify(path)
             if file_class is FileClass.BOOKKEEPING:
@@ -187,7 +186,7 @@ class HistoryReader:
                 counts = Counter(line.strip(" \t\r\0\ufeff") for line in new_lines)
                 counts.subtract(line.strip(" \t\r\0\ufeff") for line in old_lines)
                 lines.update(line for line, count in counts.items() if count and line)
-            if (old and new) or (old or new) not in renamed:
+            if path not in renamed:
                 shared = _shared_lines(old_lines, new_lines)
                 added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared
             # Pairs of neighbouring lines place an edit without depending on the rest of the file.
@@ -263,10 +262,10 @@ def _moves(changes: list[FileChange]) -> dict[str, str]:
         layout.split(c.old_path)[0] for c in touched if c.old and layout.is_skill_file(c.old_path)
     }
     came = {layout.split(c.path)[0] for c in touched if c.new and layout.is_skill_file(c.path)}
-    renames = sorted(
+    moved = sorted(
         (c for c in touched if c.old and c.new), key=lambda c: not layout.is_skill_file(c.path)
     )
-    pairs = [(layout.owner(c.old_path, left), layout.owner(c.path, came)) for c in renames]
+    pairs = [(layout.owner(c.old_path, left), layout.owner(c.path, came)) for c in moved]
     by_name = {layout.split(folder)[1]: folder for folder in sorted(came)}
     pairs += [(folder, by_name.get(layout.split(folder)[1])) for folder in sorted(left)]
     moves = {}

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -71,7 +72,7 @@ class Rounds(models.QuerySet["Round"]):
     def in_order(self) -> "Rounds":
         return self.order_by("position", "id")
 
-    def move(self, start: str, end: str, by: str) -> int:
+    def move(self, start: str, end: str, by: str, at: datetime | None = None) -> int:
         """The one place where states change. Call it in a transaction."""
         ids = list(self.filter(state=start).values_list("id", flat=True))
         moved = 0
@@ -79,7 +80,7 @@ class Rounds(models.QuerySet["Round"]):
             moved += Round.objects.filter(id__in=ids[offset : offset + BATCH], state=start).update(
                 state=end
             )
-        now = timezone.now()
+        now = at or timezone.now()
         Event.objects.bulk_create(
             Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids
         )
@@ -100,8 +101,9 @@ class Rounds(models.QuerySet["Round"]):
     def settle(self, by: str) -> None:
         """Moves each of these rounds to the state that the facts give it."""
         unsettled = self.annotate(resting=RESTING_STATE).exclude(state=F("resting"))
+        now = timezone.now()  # one moment, so that what was done in one go can be undone in one
         for start, end in list(unsettled.order_by().values_list("state", "resting").distinct()):
-            unsettled.filter(resting=end).move(start, end, by)
+            unsettled.filter(resting=end).move(start, end, by, now)
 
 
 class Round(models.Model):
@@ -261,8 +263,10 @@ class Round(models.Model):
     @property
     def among(self) -> str:
         """A submitted round meets the other skills as they are where it would land."""
-        if self.origin != Origin.SUBMIT:
-            return ""
+        return self.branch_tip if self.origin == Origin.SUBMIT else ""
+
+    @property
+    def branch_tip(self) -> str:
         return str(self.repository.branches.get(self.branch, self.repository.tip))
 
     @property

@@ -10,7 +10,7 @@ from skillreview.formats.layout import FileClass
 from skillreview.formats.text import decode, printable
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Message, Unreadable, say
-from skillreview.vcs.objects import SUBMODULE, Entry, Objects
+from skillreview.vcs.objects import SUBMODULE, Entry, Objects, renames
 
 ROWS_AT_FIRST = 1_500
 FILES_AT_FIRST = 40
@@ -48,11 +48,11 @@ def changed_files(before: Snapshot, after: Snapshot) -> Pairs:
 
 def diffs(objects: Objects, files: Pairs) -> list[FileDiff]:
     """Past a page's worth, files are listed and load on request."""
-    found, rows, renames = [], 0, _renames(files)
+    found, rows, notes = [], 0, _rename_notes(files)
     for count, (path, (old, new)) in enumerate(files.items()):
         diff = FileDiff(printable(path), old, new, is_deferred=True)
-        if path in renames:
-            diff = FileDiff(printable(path), old, new, note=renames[path], is_renamed=True)
+        if path in notes:
+            diff = FileDiff(printable(path), old, new, note=notes[path], is_renamed=True)
         elif count < FILES_AT_FIRST and rows < ROWS_AT_FIRST:
             diff = file_diff(objects, path, old, new)
             rows += len(diff.rows)
@@ -62,14 +62,11 @@ def diffs(objects: Objects, files: Pairs) -> list[FileDiff]:
     return found
 
 
-def _renames(files: Pairs) -> dict[str, Message]:
-    """Of files that moved with no other change."""
-    gone = {old: path for path, (old, new) in files.items() if new is None}
+def _rename_notes(files: Pairs) -> dict[str, Message]:
     notes = {}
-    for path, (old, new) in files.items():
-        if old is None and (source := gone.pop(new, None)):
-            notes[path] = say("Renamed from %(path)s, unchanged.", path=printable(source))
-            notes[source] = say("Renamed to %(path)s, unchanged.", path=printable(path))
+    for old, new in renames(files).items():
+        notes[new] = say("Renamed from %(path)s, unchanged.", path=printable(old))
+        notes[old] = say("Renamed to %(path)s, unchanged.", path=printable(new))
     return notes
 
 

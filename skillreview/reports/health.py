@@ -9,6 +9,7 @@ from django.db.models import Count, Max, QuerySet
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, digest
 from skillreview.messages import Message, say
+from skillreview.method.gate import first_few
 from skillreview.method.pruning import LEAST_CASES
 from skillreview.models import HealthFinding, LibraryAudit, Repository, Skill, Study, Use
 from skillreview.reports import skills, uses
@@ -18,6 +19,7 @@ from skillreview.vcs.objects import Objects
 
 MOST_OF_A_KIND = 25
 MOST_CALLERS = 100
+MOST_NAMED = 10
 NO_LIFT = 5  # dimension 8 of a skill that makes no difference
 
 Kind = HealthFinding.Kind
@@ -116,9 +118,12 @@ def evidence(skill: Skill) -> list[Message]:
     mentioning = [path for name in names for path in audit.mentions.get(name, ())] if audit else []
     callers = [path for path in repository.callers_of(skill.path) if path != skill.path]
     listed = [
-        say("It overlaps with: %(skills)s.", skills=", ".join(alike[:10])),
-        say("These send an agent to it: %(skills)s.", skills=", ".join(sorted(mentioning)[:10])),
-        say("These have a case that chains it: %(skills)s.", skills=", ".join(callers[:10])),
+        say("It overlaps with: %(skills)s.", skills=first_few(alike, MOST_NAMED)),
+        say(
+            "These send an agent to it: %(skills)s.",
+            skills=first_few(sorted(mentioning), MOST_NAMED),
+        ),
+        say("These have a case that chains it: %(skills)s.", skills=first_few(callers, MOST_NAMED)),
     ]
     return found + [message for message in listed if message.values["skills"]]
 
@@ -144,7 +149,7 @@ def _harmful(repository: Repository) -> Iterator[Measured]:
     ):
         names = [unit["name"] for unit in study.result["units"] if unit["verdict"] == "harmful"]
         if names and study.skill and not study.is_outdated:
-            message = say("More cases pass without: %(names)s.", names=", ".join(names[:5]))
+            message = say("More cases pass without: %(names)s.", names=first_few(names, 5))
             yield Measured(Kind.HARMFUL, study.skill.path, message, study.pk)
 
 

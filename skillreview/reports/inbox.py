@@ -100,11 +100,15 @@ def waiting_count(repository: Repository) -> int:
 
 
 def last_dismissed(repository: Repository) -> Rounds:
-    """The rounds that a person last sent to History in one go, and that are still there."""
-    by_people = Event.objects.filter(round__repository=repository).exclude(by="")
-    moves = by_people.filter(start=State.REVIEW, end=State.HISTORY)
+    """The rounds that this person last dismissed in one go, and that have not come back."""
+    moves = Event.objects.filter(
+        round__repository=repository,
+        by=repository.actor.name,
+        start=State.REVIEW,
+        end__in=VIEWS["history"],
+    )
     together = moves.filter(at__in=moves.order_by("-id").values("at")[:1])
-    return Round.objects.filter(id__in=together.values("round"), state=State.HISTORY)
+    return Round.objects.filter(id__in=together.values("round"), state__in=VIEWS["history"])
 
 
 def grouped(rounds: list[Round]) -> list[Group]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from skillreview.decisions.draft import Draft
+from skillreview.decisions.entangled import entangled
 from skillreview.decisions.plan import Intent, Outcome, Subject, decide, summary
 from skillreview.decisions.survival import is_lost
 from skillreview.decisions.undo import Conflict
@@ -14,10 +16,11 @@ from skillreview.formats.record import Comment, Evals, Verdict, Votes
 from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.messages import Refused, UserError, say
+from skillreview.messages import Message, Refused, UserError, say
 from skillreview.models import Origin, Repository, Round
 from skillreview.reports import links, review
 from skillreview.reports.comparison import of_round
+from skillreview.reports.lookup import later_rounds
 from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
 
@@ -56,14 +59,8 @@ def plan(
 ) -> Outcome:
     """`is_brief` leaves out the evidence, which changes no version and no conflict."""
     newest = rounds[-1]
-    if intent.verdict == "keep" and (lost := lost_among(draft, rounds)):
-        raise Refused(
-            say(
-                "A later revert or merge took out all that “%(title)s” changed, so there is "
-                "nothing to keep. Dismiss it, or make the edit again.",
-                title=summary(lost.subject),
-            )
-        )
+    if intent.verdict == "keep" and (lost := next(lost_among(draft, rounds), None)):
+        raise Refused(nothing_to_keep(lost))
     if is_brief:
         return decide(
             draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
@@ -93,11 +90,19 @@ def plan(
     return outcome._replace(issue_edits=edits)
 
 
-def lost_among(tip: Revision, rounds: list[Round]) -> Round | None:
-    """One whose commit is on the branch, though nothing is left of its edit."""
+def nothing_to_keep(lost: Round) -> Message:
+    return say(
+        "A later revert or merge took out all that “%(title)s” changed, so there is "
+        "nothing to keep. Dismiss it, or make the edit again.",
+        title=summary(lost.subject),
+    )
+
+
+def lost_among(tip: Revision, rounds: list[Round]) -> Iterator[Round]:
+    """Those whose commit is on the branch, though nothing is left of their edit."""
     rounds = [round for round in rounds if round.origin == Origin.COMMIT]
     if not rounds or not (today := released(tip, rounds[0])).file_name:
-        return None
+        return
     since_first = rounds[0].skill.rounds.filter(
         origin=Origin.COMMIT,
         is_current=True,
@@ -115,9 +120,26 @@ def lost_among(tip: Revision, rounds: list[Round]) -> Round | None:
         if (found := review.versions(tip.objects, round)) is None:
             continue
         if is_lost(found, after(round), today, living):
-            return round
-        living.add(found.after.fingerprint)
-    return None
+            yield round
+        else:
+            living.add(found.after.fingerprint)
+
+
+def revert_with(objects: Objects, round: Round) -> list[Round]:
+    """The later rounds that let this one be undone cleanly: those that build on it, or else all."""
+    later, repository = later_rounds(round), round.repository
+    own, *others = (review.versions(objects, each) for each in (round, *later))
+    needed = later
+    if own and all(others):
+        scratch = Draft(repository.own_mirror, objects, round.branch_tip, writes=False)
+        steps = list(filter(None, others))
+        needed = list(
+            compress(later, entangled(scratch, _folder(scratch, round), own.before, steps))
+        )
+    for rounds in filter(None, [needed] if needed == later else [needed, later]):
+        if preview(repository, objects, [round, *rounds], "revert", is_brief=True).outcome:
+            return rounds
+    return []
 
 
 def _subject(round: Round) -> Subject:
@@ -142,8 +164,7 @@ def preview(
     lesson: str | None = None,
     is_brief: bool = False,
 ) -> Preview:
-    tip = repository.branches.get(rounds[0].branch, repository.tip)
-    draft = Draft(repository.own_mirror, objects, tip, writes=False)
+    draft = Draft(repository.own_mirror, objects, rounds[0].branch_tip, writes=False)
     intent = Intent(
         "preview",
         verdict,

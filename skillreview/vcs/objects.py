@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -123,3 +123,11 @@ class Objects:
             to_text(name): Entry(mode.decode(), raw_id.hex())
             for mode, name, raw_id in re.findall(pattern, self.read(id, limits.LOG_BYTES))
         }
+
+
+def renames(files: Mapping[str, tuple[Entry | None, Entry | None]]) -> dict[str, str]:
+    """From the old path to the new, for files that moved with no other change."""
+    gone = {old: path for path, (old, new) in files.items() if new is None}
+    return {
+        gone.pop(new): path for path, (old, new) in files.items() if old is None and new in gone
+    }

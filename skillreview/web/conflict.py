@@ -11,8 +11,7 @@ from skillreview.formats.text import line_end, printable
 from skillreview.messages import Refused, say
 from skillreview.models import Repository, State
 from skillreview.reports import changes
-from skillreview.reports.lookup import later_rounds
-from skillreview.reports.plans import preview
+from skillreview.reports.plans import preview, revert_with
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
 from skillreview.web.forms import reason_and_step, seen_at
@@ -44,7 +43,6 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             return follow(request, repository, landing, key)
         if not questions:
             return redirect("round", repository.slug, key)
-        later = later_rounds(round)
         return show(
             request,
             repository,
@@ -52,8 +50,7 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             round=round,
             filters=filters_from(request.GET),
             questions=[_shown(objects, question) for question in questions],
-            later=later,
-            together=preview(repository, objects, [round, *later], "revert") if later else None,
+            later=revert_with(objects, round),
         )
 
 

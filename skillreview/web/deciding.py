@@ -26,6 +26,7 @@ from skillreview.web.pages import (
     refuse,
     show,
 )
+from skillreview.web.release import page_for
 
 PATIENT_SECONDS = 5
 
@@ -117,6 +118,8 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     url = reverse("inbox", args=[repository.slug])
     if not rounds:
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
+    if queued := page_for(repository, request.GET.getlist("queued")):
+        return go_after_saving(request, queued, _outcome(landing, rounds))
     key: str | None = rounds[0].key
     if filters.view == "waiting":
         previous, following = filters.neighbours(rounds[0])
@@ -174,7 +177,8 @@ _AFTER_WRITE: dict[str, Callable[[Landing], tuple[str, str]]] = {
 
 def _outcome(landing: Landing, rounds: list[Round]) -> str:
     record = rounds[-1].stored_record
-    version = record.decisions[-1].version if record and record.decisions else None
+    decision = record.decisions[-1] if record and record.decisions else None
+    version, undoing = (decision.version, decision.undoing) if decision else (None, None)
     values = {
         "title": summary(rounds[0].subject),
         "count": len(rounds),
@@ -183,11 +187,14 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
     }
     if landing.kind == Landing.Kind.KEEP:
         done = _("Kept “%(title)s”.") if len(rounds) == 1 else _("Kept %(count)s rounds.")
+    elif len(rounds) == 1 and undoing and undoing.before == undoing.after:
+        done = _("“%(title)s” was undone already, so only the decision was recorded.")
     else:
         done = _("Reverted “%(title)s”.") if len(rounds) == 1 else _("Reverted %(count)s rounds.")
-    where = (
-        _("See the changelog of %(skill)s %(version)s.")
-        if version
-        else _("%(skill)s keeps its version.")
-    )
+    if not rounds[0].skill.is_present and rounds[0].branch == landing.repository.indexed_branch:
+        where = _("%(skill)s is not in the library now.")
+    elif version:
+        where = _("See the changelog of %(skill)s %(version)s.")
+    else:
+        where = _("%(skill)s keeps its version.")
     return f"{done % values} {where % values}"

@@ -189,7 +189,7 @@ def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landi
     hypothesis = {key: text for key, text in sketch.hypothesis.items() if key != "dimension"}
     if not hypothesis.get("problem"):
         raise BadInput(say("Say what the problem is."))
-    if not (dimensions := sketches.dimensions_of(sketch.hypothesis)):
+    if not (dimensions := sketches.dimensions_of(sketch.hypothesis)) and "issue" not in hypothesis:
         raise BadInput(say("Under “Dimension”, choose the one that this round works on."))
     if not outlook.diffs:
         raise BadInput(say("No file is changed yet."))

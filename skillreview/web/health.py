@@ -12,7 +12,7 @@ from skillreview.actions import upkeep
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.method import overlap
-from skillreview.models import HealthFinding, LibraryAudit, Repository
+from skillreview.models import HealthFinding, LibraryAudit, Origin, Repository, State
 from skillreview.models.locks import is_free
 from skillreview.reports import changes, health
 from skillreview.reports.lookup import find_skill
@@ -59,6 +59,7 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         search=search,
         total=sum(counts.values()),
         is_audited=is_audited,
+        skill_count=repository.skills.filter(is_present=True).count,
         cost=audit.context if audit else None,
     )
 
@@ -123,5 +124,6 @@ def retire(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         "health/retire.html",
         skill=skill,
         evidence=health.evidence(skill),
+        waiting=skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
         into=text_in(request.GET, "into", 1_000),
     )

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -6,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
-from skillreview.models import Purpose, Repository, Run, Source
+from skillreview.models import Origin, Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
@@ -72,12 +73,21 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
 def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, action = filters_from(request.GET), request.POST.get("action")
     chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
+    returned = ""
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.
         newest = number_in(request.POST, "newest_id")
         chosen = filters.rounds(repository).filter(id__lte=newest).order_by()
+    elif skill := number_in(request.POST, "gone"):
+        chosen = repository.rounds.filter(
+            skill=skill,
+            skill__is_present=False,
+            branch=repository.indexed_branch,
+            origin=Origin.COMMIT,
+        )
     elif action == "undo-dismissal":
         chosen, action, filters = inbox.last_dismissed(repository), "restore", inbox.Filters()
+        returned = keys[0] if len(keys := chosen.values_list("key", flat=True)[:2]) == 1 else ""
     if action == "restore":
         count = actions.restore(repository, chosen)
         notice = ngettext(
@@ -91,6 +101,8 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             "Moved %(count)s round to History.", "Moved %(count)s rounds to History.", count
         )
     url = reverse("inbox", args=[repository.slug])
-    if following := request.POST.get("then"):
+    if following := request.POST.get("then", returned):
         url = reverse("round", args=[repository.slug, following]) if following.isalnum() else url
-    return go(request, f"{url}?{filters.query}", notice % {"count": count})
+    can_undo = action != "restore" and count
+    messages.success(request, notice % {"count": count}, "undo" if can_undo else "")
+    return go(request, f"{url}?{filters.query}")

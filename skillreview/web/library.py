@@ -19,7 +19,16 @@ from skillreview.library import team_rubric
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Unreadable
-from skillreview.models import Landing, ModelScore, Origin, Purpose, Repository, Skill, State
+from skillreview.models import (
+    Landing,
+    ModelScore,
+    Origin,
+    Purpose,
+    Repository,
+    Skill,
+    Source,
+    State,
+)
 from skillreview.reports import skills, spending
 from skillreview.reports.radar import radar
 from skillreview.web import evals, round_item, uses
@@ -92,6 +101,10 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         "skill.html",
         skill=skill,
         tab=tab,
+        retirement=not skill.is_present
+        and skill.rounds.filter(
+            source=Source.UPKEEP, state=State.KEPT, subject__startswith="Retire "
+        ).last(),
         round_count=skill.rounds.count(),
         first_waiting=skill.rounds.filter(state=State.REVIEW).in_order().first(),
         open_issues=skill.issues.exclude(stage__in=FINISHED).count(),

@@ -1,4 +1,4 @@
-"""Keeping a skill's waiting rounds together."""
+"""Keeping a skill's waiting rounds together, and then those of the next skill that was chosen."""
 
 from urllib.parse import urlencode
 
@@ -7,10 +7,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from skillreview.messages import Refused, say
-from skillreview.models import Repository, Skill, State
+from skillreview.actions.rounds import check_allowed
+from skillreview.library.snapshot import Revision
+from skillreview.messages import Message, Refused, say
+from skillreview.models import Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
-from skillreview.reports.plans import preview
+from skillreview.reports.plans import lost_among, nothing_to_keep, preview
+from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
 from skillreview.web.pages import get_round, in_repository, show
 from skillreview.web.review import with_diffs
@@ -29,49 +32,89 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         offered = [
             round for round in get_round(repository, key).stack if round.state == State.REVIEW
         ]
-    chosen = offered
-    if "round" in request.GET or "seen_at" in request.GET:  # the form may have no tick left
+    chosen, is_from_form = offered, "seen_at" in request.GET  # which may have no tick left
+    if is_from_form or "round" in request.GET:
         chosen = [round for round in offered if round.key in request.GET.getlist("round")]
     reason, step = reason_and_step(request.GET)
+    left_out: dict[Round, Message] = {}
     with repository.mirror.objects() as objects:
+        # Leaving one out can take away what another stood on, or what mended its cases.
+        while (obstacles := _obstacles(objects, chosen)) and not is_from_form:
+            left_out |= obstacles
+            chosen = [round for round in chosen if round not in obstacles]
         found = (
             preview(repository, objects, chosen, "keep", reason=reason, step=step)
-            if chosen
+            if chosen and not obstacles
             else None
         )
         previews = [with_diffs(objects, found)] if found else []
-        checks = [
-            (
-                round,
-                why_blocked(objects, round, comparison, chosen[-1]),
-                concerns_of(round, comparison),
-            )
+        concerns = [
+            (round, concerns_of(round, comparison))
             for round in chosen
-            if (comparison := of_round(objects, round))
+            if not obstacles and (comparison := of_round(objects, round))
         ]
+    queued = request.GET.getlist("queued")[:MOST_KEPT_TOGETHER]
     return show(
         request,
         repository,
         "release.html",
         skill=skill,
         branch=branch,
-        offered=[(round, round in chosen) for round in offered],
+        offered=[(round, round in chosen, left_out.get(round)) for round in offered],
         keep=found,
-        checks=checks,
+        chosen=chosen,
+        obstacles=obstacles,
+        concerns_by_round=concerns,
+        contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),
         previews=previews,
         step=step,
+        queue=urlencode({"queued": queued}, doseq=True),
+        skills_left=len(_by_place(repository, queued)),
+        skip_url=page_for(repository, queued),
     )
+
+
+def _obstacles(objects: Objects, chosen: list[Round]) -> dict[Round, Message]:
+    """Why some of these cannot be kept with the others."""
+    if not chosen:
+        return {}
+    tip = Revision(objects, chosen[0].branch_tip)
+    found = {round: nothing_to_keep(round) for round in lost_among(tip, chosen)}
+    for round in (round for round in chosen if round not in found):
+        try:
+            check_allowed(round, "keep", chosen)
+        except Refused as refusal:
+            found[round] = refusal.message
+            continue
+        comparison = of_round(objects, round)
+        if comparison and (blocked := why_blocked(objects, round, comparison, chosen[-1])):
+            found[round] = blocked
+    return found
 
 
 @require_POST
 @in_repository()
 def selected(request: HttpRequest, repository: Repository) -> HttpResponse:
     """From the inbox's ticks to the page above, which shows what keeping them would write."""
-    keys = request.POST.getlist("round")[:MOST_KEPT_TOGETHER]
-    places = set(repository.rounds.filter(key__in=keys).values_list("skill", "branch"))
-    if len(places) != 1:
-        raise Refused(say("Only rounds of one skill, on one branch, can be decided together."))
-    ((skill_id, branch),) = places
-    query = urlencode({"branch": branch, "round": keys}, doseq=True)
-    return redirect(f"{reverse('release', args=[repository.slug, skill_id])}?{query}")
+    if url := page_for(repository, request.POST.getlist("round")):
+        return redirect(url)
+    raise Refused(say("None of these rounds awaits review."))
+
+
+def page_for(repository: Repository, keys: list[str]) -> str | None:
+    """The page for the first skill among these rounds. The others queue behind it."""
+    if not (places := _by_place(repository, keys[:MOST_KEPT_TOGETHER])):
+        return None
+    ((skill_id, branch), first), *others = places.items()
+    queued = [key for _, each in others for key in each]
+    query = urlencode({"branch": branch, "round": first, "queued": queued}, doseq=True)
+    return f"{reverse('release', args=[repository.slug, skill_id])}?{query}"
+
+
+def _by_place(repository: Repository, keys: list[str]) -> dict[tuple[int, str], list[str]]:
+    waiting = repository.rounds.filter(key__in=keys, state=State.REVIEW).order_by("skill_id", "id")
+    places: dict[tuple[int, str], list[str]] = {}
+    for skill_id, branch, key in waiting.values_list("skill", "branch", "key"):
+        places.setdefault((skill_id, branch), []).append(key)
+    return places

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 
-from skillreview.reports.trends.parts import Column, Report, Table, reading
+from skillreview.reports.trends.parts import Column, Report, Table
 
 LONGEST_CELL = 200
 _ASSETS = {
@@ -62,7 +62,7 @@ def rows(table: Table, root: str) -> SafeString:
 
 
 def _cell(column: Column, value: Any, root: str) -> str:
-    text = escape(reading(column.kind, value)[:LONGEST_CELL])
+    text = escape(column.read(value)[:LONGEST_CELL])
     if column.kind == "score":
         return f'<td class="heat heat-{round(value) if value else "none"}">{text}</td>'
     if column.is_number:
@@ -74,6 +74,6 @@ def _cell(column: Column, value: Any, root: str) -> str:
         path = (
             f"rounds/{quote(value)}/" if column.kind == "round" else f"trends/?skill={quote(value)}"
         )
-        name = escape(reading(column.kind, value).rpartition("/")[2])
+        name = escape(column.read(value).rpartition("/")[2])
         text = f'<a href="{escape(root)}{path}" title="{text}">{name}</a>'
     return f"<td>{text}</td>"

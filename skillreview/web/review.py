@@ -78,13 +78,13 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "hypothesis": review.hypothesis(round, versions),
                 "changes_description": routing.changes_description(versions)
                 and versions.after.file_name,
+                "retires": not versions.after.file_name,
                 "can_amend": role_in(request) > Role.VIEWER and _can_amend(round, versions),
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
         if round.state == State.KEPT and round.is_current:
-            tip = Revision(objects, repository.branches.get(round.branch, repository.tip))
-            context["is_lost"] = lost_among(tip, [round])
+            context["is_lost"] = any(lost_among(Revision(objects, round.branch_tip), [round]))
         context |= panel_context(objects, round)
         context |= evals.for_round(objects, round, context["model_settings"])
         context["issues"] = links.linked(round, context.get("evals"))

@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
 from skillreview.decisions.plan import summary
+from skillreview.messages import Message
 from skillreview.models import Origin, Round, State
 from skillreview.web import filters
 
@@ -28,6 +29,7 @@ def round_item(
     checked: bool = False,
     with_skill: bool = False,
     with_state: bool = False,
+    note: Message | None = None,
 ) -> SafeString:
     url = f"{context['inbox_url']}rounds/{round.key}/{'?' * bool(query)}{query}"
     box = (
@@ -36,10 +38,11 @@ def round_item(
         if selectable and (round.state == State.REVIEW or round.is_dismissed)
         else ""
     )
+    remark = f"<div>{_span('down small', filters.translated(note))}</div>" if note else ""
     return mark_safe(
         f'<div class="item">{box}<div class="grow">'
         f'<a href="{escape(url)}" data-item>{escape(summary(round.subject))}</a>'
-        f'<div class="muted small">{_about(round, with_skill)}</div></div>'
+        f'<div class="muted small">{_about(round, with_skill)}</div>{remark}</div>'
         f'<div class="row evidence">{_evidence(round)} {_standing(round, with_state)}</div></div>\n'
     )
 

@@ -11,9 +11,10 @@ from django.views.decorators.http import require_GET, require_http_methods
 from skillreview import celery
 from skillreview.actions import studies as actions
 from skillreview.formats.text import as_text
-from skillreview.messages import UserError
+from skillreview.messages import BadInput, UserError
 from skillreview.models import ModelSettings, Repository, Study, Task
 from skillreview.reports import studies
+from skillreview.reports.lookup import find_skill
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web.pages import (
@@ -115,9 +116,20 @@ def study_page(request: HttpRequest, repository: Repository, study_id: int) -> H
 @require_GET
 @in_repository()
 def routing_page(request: HttpRequest, repository: Repository) -> HttpResponse:
-    done = repository.studies.filter(kind=Study.Kind.ROUTING, skill=None, result__isnull=False)
-    study = done.last()
-    page = page_of(request, study.result["prompts"] if study else [])
+    asked = text_in(request.GET, "skill", 1_000)
+    try:
+        skill = find_skill(repository, asked) if asked else None
+    except BadInput as error:
+        return show(request, repository, "health/routing.html", asked=asked, refusal=error.message)
+    study = repository.studies.filter(
+        kind=Study.Kind.ROUTING, skill=skill, round=None, result__isnull=False
+    ).last()
     return show(
-        request, repository, "health/routing.html", result=study and study.result, page=page
+        request,
+        repository,
+        "health/routing.html",
+        asked=asked,
+        skill=skill,
+        result=study and study.result,
+        page=page_of(request, study.result["prompts"] if study else []),
     )

@@ -87,7 +87,7 @@ def test_keep_together_then_dismiss_in_bulk(demo):
     page.get_by_role("link", name="Keep 2 together").click()
     page.get_by_label("Reason").fill("Both read well")
     expect(page.locator("#writes")).to_contain_text("Both read well")
-    page.get_by_role("button", name="Keep selected").click()
+    page.get_by_role("button", name="Keep the 2 selected").click()
     expect(page.locator(".toasts")).to_contain_text("Kept 2 rounds")
     assert repo.read("skills/release-notes/CHANGELOG.md").count("Both read well") == 2
     head = repo.head
@@ -96,6 +96,8 @@ def test_keep_together_then_dismiss_in_bulk(demo):
     for key in "jxjxd":
         page.keyboard.press(key)
     expect(page.get_by_role("heading", level=1)).to_have_text("4 rounds need you")
+    page.keyboard.press("z")
+    expect(page.get_by_role("heading", level=1)).to_have_text("6 rounds need you")
     assert repo.head == head
 
 

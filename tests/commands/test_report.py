@@ -9,7 +9,7 @@ from skillreview.jobs import round_scores
 from skillreview.models import Repository
 from skillreview.reports.trends import climb, index, ratchet
 from skillreview.reports.trends.facts import Scope
-from tests.support import ISSUES, SKILL, issue, log, log_row, skill_text
+from tests.support import ISSUES, SKILL, Repo, issue, log, log_row, skill_text
 
 HOSTILE = "=1+1 </script><img src=x> {{ x }} | [a](http://b)"
 BLACKLIST = (
@@ -254,3 +254,9 @@ def test_a_folder_counts_a_deleted_skills_issues_and_names_what_got_worse(repo, 
     report = run("report", repo, "--skill", "skills").ok()
     assert "Issues unfinished: 1. Fixed: 0." in report["summary"]
     assert [row["skill"] for row in report["tables"]["static_falls"]] == ["skills/dates"]
+
+
+def test_a_skill_at_the_root_goes_by_its_name(run, tmp_path):
+    repo = Repo.create(tmp_path / "alone")
+    repo.commit("Add", {"SKILL.md": skill_text("solo-skill")})
+    assert "| solo-skill |" in run("report", repo, "--format", "md", as_json=False).text

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from skillreview.models import Round, Sketch
-from tests.support import EVALS, FOLDER, SKILL, evals, holds_step
+from tests.support import EVALS, FOLDER, ISSUES, SKILL, evals, holds_step, issue
 
 HYPOTHESIS = {"problem": "Vague", "dimension": "5"}
 
@@ -141,3 +141,11 @@ def test_a_second_tab_cannot_wipe_the_draft(site, repo, editor):
     first("preview", repo.edited(1, "Kept."), tab="one", saves=0)
     assert "another tab" in second("preview", repo.read(SKILL), tab="two", saves=0)
     assert "Kept." in site.text(f"{site.skill}edit/")
+
+
+def test_a_round_from_an_issue_needs_no_dimension(site, repo, editor):
+    repo.commit("issue", {ISSUES: issue("Wrong month")})
+    edit = repo.edited(1, "Better")
+    assert "Under “Dimension”" in editor()("submit", edit, dimension="")
+    editor(origin=f"issue={site.repository.issues.get().pk}")("submit", edit, dimension="")
+    assert (newest().dimensions, newest().issue) == ([], site.repository.issues.get().key)

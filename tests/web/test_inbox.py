@@ -51,6 +51,19 @@ def test_the_latest_dismissal_is_undone_as_a_whole(site, repo):
     assert "Matching rounds: 1" in site.text(q="edit 15")
 
 
+def test_a_deleted_skills_rounds_are_dismissed_at_once(site, repo):
+    repo.commit("more", {"skills/times/SKILL.md": skill_text("times")})
+    repo.round(3, "stays", "skills/times/SKILL.md")
+    site.key(repo.round(3))
+    dates, times = site.repository.skills.order_by("name")
+    repo.commit("delete", {SKILL: None})
+    site.work()
+    assert site.text().count('name="gone"') == 1
+    for skill in (dates, times):
+        site.post("dismiss/", gone=skill.pk)
+    assert listed(site) == ["stays"]
+
+
 def test_dismiss_all_spares_other_filters_and_rounds_that_came_later(site, repo):
     repo.round(3, "one")
     site.key(repo.round(9, "two"))

@@ -83,6 +83,7 @@ def test_a_merge_leads_from_its_second_round_to_its_first(site, repo):
     assert "<h1>Retire times in favour of dates</h1>" in after
     site.land("decide/", round=second.key, verdict="keep", acknowledged="*")
     assert repo.git("log", "-1", "--format=%s").startswith("Record the keep of times")
+    assert "Retire times in favour of dates</a></p>" in site.text(f"skills/{times.pk}/")
     assert "no longer in the library" in site.text("health/pair/", a=FOLDER, b="skills/times")
 
 
@@ -103,3 +104,8 @@ def test_a_skills_missing_references_are_one_finding(site, repo):
     auditing.refresh(site.repository)
     ((row, *_),) = site.get("health/").context["rows"]
     assert (row.line, str(row.message).partition(": ")[2]) == (8, "night-shift, day-shift.")
+
+
+def test_routing_is_narrowed_to_a_skill_by_its_name(site):
+    assert site.get("health/routing/", skill="dates").context["skill"].path == FOLDER
+    assert "There is no skill daets" in site.text("health/routing/", skill="daets")

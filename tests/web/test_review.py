@@ -238,19 +238,6 @@ def test_a_deletion_that_a_merge_undid_cannot_be_kept(site, repo):
     assert "nothing to keep" in site.text(f"rounds/{key}/")
 
 
-def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_needed(site, repo):
-    commits = [repo.round(step) for step in (2, 8, 14)]
-    repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
-    keys = list(map(site.key, commits))
-    page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
-    assert [is_ticked for _, is_ticked in page.context["offered"]] == [True, True, False]
-    assert "“edit 8” is to revert it" in site.post("decide/", round=keys[:2], verdict="keep").text
-    site.land("decide/", round=keys[:2], verdict="keep", reason="Needed")
-    assert "- edit 2 (kept" in repo.read(CHANGELOG)
-    assert "- edit 8: Needed (kept" in repo.read(CHANGELOG)
-    assert site.post("keep-selected/").status_code == 409
-
-
 def test_the_evals_tab_names_each_round_by_the_version_that_released_it(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(1))})
     for step in (5, 10):
@@ -282,3 +269,29 @@ def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choic
     assert f'Reverted "Give 10", {words}' in repo.read(CHANGELOG)
     is_flagged = "took out all that this round changed" in site.text(f"rounds/{twenty}/")
     assert is_flagged == (choice == "original")
+
+
+def test_only_the_later_rounds_that_build_on_it_are_offered_with_a_revert(site, repo):
+    key = site.key(repo.round(3))
+    repo.round(15, "apart")
+    repo.commit("on top", {SKILL: repo.read(SKILL).replace("3 is improved", "3 is best")})
+    repo.commit("elsewhere", {f"{FOLDER}/references/a.md": "A\n"})
+    site.key(repo.commit("again", {SKILL: repo.read(SKILL).replace("3 is best", "3 is done")}))
+    later = site.get(f"rounds/{key}/conflict/").context["later"]
+    assert [round.subject for round in later] == ["on top", "again"]
+    site.land("decide/", round=[key, *(round.key for round in later)], verdict="revert")
+    assert repo.read(SKILL) == skill_text().replace("15 does its part", "15 is improved")
+
+
+def test_a_revert_that_changes_no_file_says_so(site, repo):
+    key = site.key(repo.round(3))
+    site.key(repo.commit("by hand", {SKILL: skill_text()}))
+    assert "only the decision was recorded" in site.land("decide/", round=key, verdict="revert")
+
+
+@pytest.mark.parametrize(("name", "is_crossed"), [("new.md", False), ("new.bak", True)])
+def test_a_safeguard_may_be_renamed_within_markdown(site, repo, name, is_crossed):
+    old, text = f"{FOLDER}/references/old.md", "## Safety\n\nAsk first.\n"
+    repo.commit("add", {old: text})
+    key = site.key(repo.commit("rename", {old: None, f"{FOLDER}/references/{name}": text}))
+    assert ("a line on safety" in site.text(f"rounds/{key}/")) == is_crossed

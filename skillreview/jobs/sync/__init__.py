@@ -72,7 +72,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress, was_lo
         survey = skills.read(run)
         new_commits = commits.read(run)
         branch_rounds = branches.read(run)
-        progress(say("Saving"), 0, 1)
+        progress(say("Saving what was read. This is the last step."), 0, 1)
         with transaction.atomic():
             skills.store(run, survey)
             commits.store(run, new_commits)

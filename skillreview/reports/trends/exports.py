@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from skillreview.reports.trends.parts import Report, Table, reading
+from skillreview.reports.trends.parts import Report, Table
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#!]|(?<=:)/|(?<=www)\.", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -77,7 +77,7 @@ def _markdown_table(table: Table) -> list[str]:
         ["--:" if column.is_number else "---" for _place, column in shown],
         *(
             [
-                reading(c.kind, row[place]) if c.is_number else _plain(reading(c.kind, row[place]))
+                c.read(row[place]) if c.is_number else _plain(c.read(row[place]))
                 for place, c in shown
             ]
             for row in table.rows

@@ -12,7 +12,16 @@ from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.method.optimising import ROUNDS_WITHOUT_GAIN
 from skillreview.method.rubric import NAMES
 from skillreview.reports.trends.facts import Facts, LogFact, RoundFact, SkillKey
-from skillreview.reports.trends.parts import Column, Row, Section, Table, reading, shortened, table
+from skillreview.reports.trends.parts import (
+    Column,
+    Row,
+    Section,
+    Table,
+    reading,
+    shortened,
+    skill_column,
+    table,
+)
 
 LINES_WITHOUT_GAIN = 20
 
@@ -29,7 +38,7 @@ def section(facts: Facts) -> Section:
         list(_logged_gains(facts, logs)),
         shortened(facts.scope.most_rows),
     )
-    skill, gain = Column("skill", _("Skill"), "skill"), Column("gain", _("Gain"), "gain")
+    skill, gain = skill_column(facts), Column("gain", _("Gain"), "gain")
     by_static = [
         skill,
         gain,
@@ -173,7 +182,7 @@ def _stuck(
 def _heat_map(facts: Facts, most: int | None) -> Table:
     scored = [skill for skill in facts.skills.values() if skill.scores]
     columns = [
-        Column("skill", _("Skill"), "skill"),
+        skill_column(facts),
         *(Column(f"dimension_{d}", _(name.template), "score") for d, name in NAMES.items()),
         Column("source", _("Source"), "scorer"),
     ]

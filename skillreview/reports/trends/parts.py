@@ -11,6 +11,7 @@ from skillreview.formats import layout
 from skillreview.messages import Problem
 from skillreview.method.rubric import LABELS
 from skillreview.models import Source, State
+from skillreview.reports.trends.facts import Facts
 
 MOST_ROWS = 25
 
@@ -29,6 +30,12 @@ class Column(NamedTuple):
     key: str
     label: str
     kind: str = "text"
+    root_name: str = ""  # of the skill whose path is only a dot
+
+    def read(self, value: Any) -> str:
+        return (
+            self.root_name if self.root_name and value == layout.ROOT else reading(self.kind, value)
+        )
 
     @property
     def is_number(self) -> bool:
@@ -113,6 +120,11 @@ def table(
     return Table(name, title, columns, list(islice(listed, most)), len(listed), note)
 
 
+def skill_column(facts: Facts) -> Column:
+    at_root = (skill.name for skill in facts.skills.values() if skill.path == layout.ROOT)
+    return Column("skill", _("Skill"), "skill", next(at_root, ""))
+
+
 def shortened(most_rows: int | None) -> int | None:
     """For a ranking, whose tail says little."""
     return None if most_rows is None else MOST_ROWS
@@ -151,7 +163,6 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     ),
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
-    "skill": lambda value: _("The top folder's skill") if value == layout.ROOT else value,
     "scorer": lambda value: str(_NOT_MODELS.get(value, value)),
     "dimension": _dimension,
     "result": _result,

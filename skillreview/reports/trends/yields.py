@@ -18,6 +18,7 @@ from skillreview.reports.trends.parts import (
     reading,
     share,
     shortened,
+    skill_column,
     table,
 )
 
@@ -125,7 +126,7 @@ def _logged(facts: Facts) -> Table:
 def _costs(facts: Facts) -> Table:
     columns = [
         Column("round", _("Id"), "round"),
-        Column("skill", _("Skill"), "skill"),
+        skill_column(facts),
         Column("title", _("Round")),
         Column("calls", _("Calls"), "count"),
         Column("tokens", _("Tokens"), "count"),

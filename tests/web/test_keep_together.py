@@ -1,0 +1,46 @@
+from tests.support import CHANGELOG, EVALS, evals, holds_step, log, log_row, skill_text
+
+
+def ticks(page):
+    return [(is_ticked, bool(obstacle)) for _, is_ticked, obstacle in page.context["offered"]]
+
+
+def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_needed(site, repo):
+    commits = [repo.round(step) for step in (2, 8, 14)]
+    repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
+    keys = list(map(site.key, commits))
+    page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
+    assert ticks(page) == [(True, False), (True, False), (False, False)]
+    assert "the advice is to revert: <b>edit 8</b>" in page.text
+    assert "“edit 8” is to revert it" in site.post("decide/", round=keys[:2], verdict="keep").text
+    site.land("decide/", round=keys[:2], verdict="keep", reason="Needed")
+    assert "- edit 2 (kept" in repo.read(CHANGELOG)
+    assert "- edit 8: Needed (kept" in repo.read(CHANGELOG)
+    assert site.post("keep-selected/").status_code == 409
+
+
+def test_rounds_that_cannot_be_kept_start_unticked_and_say_why(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8), holds_step(14))})
+    keys = [site.key(repo.round(step)) for step in (2, 8, 14)]
+    assert "gate blocks" in site.land("decide/", round=keys[1], verdict="keep", reason="r")
+    assert "gate blocks" in site.land("decide/", round=keys[2], verdict="keep", reason="r")
+    page = site.get(f"{site.skill}release/")
+    assert ticks(page) == [(True, False), (False, True), (False, True)]
+    assert 'data-key="a" disabled' not in page.text
+    insisted = site.get(f"{site.skill}release/", round=keys, seen_at="now")
+    assert [round.key for round in insisted.context["obstacles"]] == keys[1:]
+    assert 'data-key="a" disabled' in insisted.text
+
+
+def test_ticks_across_skills_are_kept_one_skill_after_another(site, repo):
+    files = {name: f"skills/{name}/SKILL.md" for name in ("times", "zones")}
+    repo.commit("more", {path: skill_text(name) for name, path in files.items()})
+    commits = [repo.round(2), *(repo.round(3, name, path) for name, path in files.items())]
+    keys = list(map(site.key, commits))
+    first = site.client.get(site.post("keep-selected/", round=keys).url)
+    assert (first.context["skill"].name, first.context["skills_left"]) == ("dates", 2)
+    second = site.land(f"decide/?{first.context['queue']}", round=keys[0], verdict="keep")
+    assert "Keep rounds of times together" in second
+    assert "1 more skill follows" in second
+    assert site.client.get(first.context["skip_url"]).context["skill"].name == "times"
+    assert repo.subjects_since(commits[-1]) == ["Release dates 1.0.1"]
