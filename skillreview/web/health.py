@@ -22,12 +22,18 @@ from skillreview.web.pages import in_repository, page_of, show, text_in
 Kind = HealthFinding.Kind
 
 
-@require_GET
-@in_repository()
-def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
+def _request_audit(repository: Repository) -> bool:
+    """Returns whether the stored one is up to date already."""
     is_audited = health.is_audited(repository)
     if not is_audited and is_free(health.lock_name(repository)):
         celery.request("audit", repository.pk)
+    return is_audited
+
+
+@require_GET
+@in_repository()
+def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
+    is_audited = _request_audit(repository)
     if "while_auditing" in request.GET and not is_audited:
         return HttpResponse(status=204)
     kind, search = text_in(request.GET, "kind"), text_in(request.GET, "q")
@@ -123,6 +129,7 @@ def retire(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         repository,
         "health/retire.html",
         skill=skill,
+        is_audited=_request_audit(repository),
         evidence=health.evidence(skill),
         waiting=skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
         into=text_in(request.GET, "into", 1_000),

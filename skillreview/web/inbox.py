@@ -73,7 +73,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
 def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, action = filters_from(request.GET), request.POST.get("action")
     chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
-    returned = ""
+    following = request.POST.get("then")
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.
         newest = number_in(request.POST, "newest_id")
@@ -86,8 +86,10 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             origin=Origin.COMMIT,
         )
     elif action == "undo-dismissal":
-        chosen, action, filters = inbox.last_dismissed(repository), "restore", inbox.Filters()
-        returned = keys[0] if len(keys := chosen.values_list("key", flat=True)[:2]) == 1 else ""
+        chosen, action = inbox.last_dismissed(repository), "restore"
+        filters = filters if filters.view == "waiting" else inbox.Filters()
+        if "open" in request.POST:
+            following = chosen.values_list("key", flat=True).first()
     if action == "restore":
         count = actions.restore(repository, chosen)
         notice = ngettext(
@@ -101,8 +103,8 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             "Moved %(count)s round to History.", "Moved %(count)s rounds to History.", count
         )
     url = reverse("inbox", args=[repository.slug])
-    if following := request.POST.get("then", returned):
-        url = reverse("round", args=[repository.slug, following]) if following.isalnum() else url
+    if following and following.isalnum():
+        url = reverse("round", args=[repository.slug, following])
     can_undo = action != "restore" and count
     messages.success(request, notice % {"count": count}, "undo" if can_undo else "")
     return go(request, f"{url}?{filters.query}")

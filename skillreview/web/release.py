@@ -62,7 +62,6 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         branch=branch,
         offered=[(round, round in chosen, left_out.get(round)) for round in offered],
         keep=found,
-        chosen=chosen,
         obstacles=obstacles,
         concerns_by_round=concerns,
         contested=[round for round in chosen if round.advice == "revert"],

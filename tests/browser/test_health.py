@@ -60,3 +60,9 @@ def test_uses_lead_to_an_issue_and_to_a_new_skill(model, demo):
     page.get_by_role("button", name="Route the prompts").click()
     expect(page.locator("tr", has_text="to the changelog")).to_contain_text("No skill")
     finding(page, "Misrouted")
+
+
+def test_retiring_looks_for_overlaps_that_nobody_has_looked_for_yet(demo):
+    page, _ = demo
+    page.goto(f"{page.url}skills/8/retire/")
+    expect(page.locator("#evidence")).to_contain_text("It overlaps with: skills/changelog-writer")

@@ -87,7 +87,7 @@ def test_keep_together_then_dismiss_in_bulk(demo):
     page.get_by_role("link", name="Keep 2 together").click()
     page.get_by_label("Reason").fill("Both read well")
     expect(page.locator("#writes")).to_contain_text("Both read well")
-    page.get_by_role("button", name="Keep the 2 selected").click()
+    page.get_by_role("button", name="Keep selected").click()
     expect(page.locator(".toasts")).to_contain_text("Kept 2 rounds")
     assert repo.read("skills/release-notes/CHANGELOG.md").count("Both read well") == 2
     head = repo.head
