@@ -67,6 +67,18 @@ document.addEventListener("click", (event) => {
   for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
 });
 
+function showSelection() {
+  const count = document.querySelector("#selected");
+  if (!count) return;
+  count.value = all("[name=round]:checked").length;
+  for (const box of all("[data-action=selectAll]")) {
+    box.checked = all("[name=round]", box.closest("section")).every((one) => one.checked);
+  }
+}
+
+document.addEventListener("change", showSelection);
+window.addEventListener("pageshow", showSelection);
+
 // A refusal was about the rounds that were ticked then.
 document.addEventListener("change", ({ target }) => {
   if (target.name === "round") document.querySelector("#outcome [role=alert]")?.remove();

@@ -51,6 +51,11 @@ def test_no_message_hides_in_an_f_string_where_it_cannot_be_extracted():
     assert hidden == []
 
 
+def test_every_kind_of_template_is_searched_for_messages():
+    assert {path.suffix for path in (ROOT / "templates").rglob("*.*")} == {".html", ".svg"}
+    assert "It has no round with a diff yet." in messages(ROOT / f"{CATALOGUE}.mo")
+
+
 def test_a_report_names_its_sources_in_chinese_and_a_model_as_it_is():
     with translation.override("zh-hans"):
         names = [reading("scorer", name) for name in ("static", "sample", "some-model")]

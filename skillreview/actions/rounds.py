@@ -179,7 +179,7 @@ def comment(round: Round, text: str) -> None:
 def dismiss(repository: Repository, rounds: Rounds) -> int:
     """Takes rounds out of the inbox, and writes no commit. A submitted round is dropped."""
     cancel(repository, repository.tasks.filter(round__in=rounds))
-    count = rounds.filter(state=State.REVIEW).update(is_dismissed=True)
+    count = rounds.dismissable().update(is_dismissed=True)
     _settle(repository)
     if count:
         repository.note(say("Dismissed rounds: %(count)s.", count=count))

@@ -4,15 +4,13 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from skillreview.actions.repositories import register_any
-from skillreview.commands.output import print_json, print_text
+from skillreview.commands.output import print_json, print_text, top_of
 from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.library.audit import audit
 from skillreview.models import Repository
 from skillreview.models.repository import default_branch
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.remote import Remote
-
-MOST_PRINTED = 50
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -75,8 +73,8 @@ def _describe(report: dict[str, Any]) -> list[str]:
     }
     lines = []
     for title, rows in sections.items():
-        lines += [f"{title}: {len(rows) or 'none'}", *(f"  {row}" for row in rows[:MOST_PRINTED])]
-        lines += ["  --json lists the rest."] * (len(rows) > MOST_PRINTED)
+        shown, rest = top_of(rows)
+        lines += [f"{title}: {len(rows) or 'none'}", *(f"  {row}" for row in (*shown, *rest))]
     context = report["context"]
     return [
         *lines,

@@ -15,7 +15,7 @@ from skillreview.models import Round
 from skillreview.reports import standings
 from skillreview.reports.comparison import EVERYTHING
 from skillreview.reports.ledger import Ledger
-from skillreview.reports.lookup import find_round, later_rounds
+from skillreview.reports.lookup import blocked_later, find_round, later_rounds
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -85,7 +85,11 @@ def _suggested_maturity(round: Round) -> str | None:
 
 def _notes(round: Round) -> list[str]:
     evals = round.stored_record.decisions[-1].evals if round.stored_record else None
+    included = [
+        f"The release includes the later round {other.key}, which the gate blocks."
+        for other in blocked_later(round)
+    ]
     if evals is None:
-        return []
+        return included
     counts = ", ".join(f"{count} {change}" for change, count in evals.counts.items())
-    return [f"Cases: {counts}.", *map(str, filter(None, [gate.warning(evals.cases)]))]
+    return [f"Cases: {counts}.", *map(str, filter(None, [gate.warning(evals.cases)])), *included]

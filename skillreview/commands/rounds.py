@@ -39,12 +39,12 @@ def run(options: Namespace) -> int:
         return 0
     branch = options.branch or repository.indexed_branch
     waiting = sum(round.state == State.REVIEW for round in rounds)
-    lines = [
-        *map(as_line, rounds),
-        f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}.",
-    ]
-    if 0 < waiting < len(rounds):
-        lines[-1] += " `--state review` lists only those."
+    summary = f"Rounds on {branch}: {len(rounds)}. Awaiting review: {waiting}."
+    if options.state:
+        summary = f"Rounds on {branch} whose state is {options.state}: {len(rounds)}."
+    elif 0 < waiting < len(rounds):
+        summary += " `--state review` lists only those."
+    lines = [*map(as_line, rounds), summary]
     lines += map(describe_problem, problems)
     if options.branch and not rounds:
         lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")

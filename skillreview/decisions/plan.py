@@ -103,7 +103,7 @@ def decide(
         raise Refused(
             say(
                 "%(folder)s has been deleted, so there is nothing to keep or revert. "
-                "Dismiss the round, or restore the skill with git.",
+                "Dismiss the round, or bring the skill back first.",
                 folder=folder,
             )
         )

@@ -208,6 +208,8 @@ class _Changelog:
         subsections = self._subsections(index)
         changed = next((i for i in subsections if _CHANGED.match(self.prose[i])), None)
         end = self._section_end(index if changed is None else changed)
+        if end == index + 1 and self.entries:  # an empty section follows the newest entry
+            subsections = self._subsections(self.entries[0].row)
         if subsections and changed is None:
             self._insert_block(end, self._subsection(subsections[0], bullets))
         elif _BULLET.match(self.prose[end - 1]) or self.prose[end - 1].startswith((" ", "\t")):

@@ -37,7 +37,8 @@ def add_commit(draft: Draft, landing: Landing) -> None:
         except Refused as refusal:
             take_back(repository, refusal.message, path)
     listed = [line for path in changes for line in lines[path]]
-    title = "Update an issue" if len(listed) == 1 else f"Update {len(listed)} issues"
+    verb = "Log" if all(line.startswith("Log:") for line in listed) else "Update"
+    title = f"{verb} an issue" if len(listed) == 1 else f"{verb} {len(listed)} issues"
     message = "\n".join([title, "", *listed[:MOST_LISTED], ""])
     draft.add(
         changes,

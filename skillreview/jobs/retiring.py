@@ -7,6 +7,7 @@ from skillreview.jobs.submit import propose_upkeep
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.models import Round, Skill
+from skillreview.models.skill import RETIRE
 from skillreview.reports import health
 from skillreview.vcs.objects import Objects
 
@@ -22,7 +23,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
     leaving, rounds = tip.skill(skill.path), []
     evidence = " ".join(map(str, health.evidence(skill)))
     hypothesis = {
-        "proposed_change": f"Retire {skill.name}" + (f" in favour of {into.name}" if into else ""),
+        "proposed_change": RETIRE + skill.name + (f" in favour of {into.name}" if into else ""),
         "problem": f"{reason}\n\n{evidence}".strip()[: limits.REASON_CHARACTERS],
     }
     if into:

@@ -11,7 +11,7 @@ from skillreview.jobs import board, retiring
 from skillreview.jobs.submit import propose
 from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
-from skillreview.models import Landing, Origin, Repository, Round, State
+from skillreview.models import Landing, Origin, Repository, Round
 from skillreview.models.repository import acting_as
 from skillreview.vcs.objects import Person
 
@@ -114,12 +114,9 @@ def _submit(draft: Draft, landing: Landing) -> None:
         )
     round = propose(own, skill, files, details["hypothesis"], details["dimensions"])
     amended = Round.objects.filter(
-        skill=skill,
-        key=details["hypothesis"].get("amends"),
-        origin=Origin.SUBMIT,
-        state=State.REVIEW,
+        skill=skill, key=details["hypothesis"].get("amends"), origin=Origin.SUBMIT
     )
-    if amended.exclude(pk=round.pk).update(is_dismissed=True):
+    if amended.dismissable().exclude(pk=round.pk).update(is_dismissed=True):
         amended.settle(by=landing.reviewer_name)
     skill.sketches.filter(pk=details["sketch"]).delete()
     details["round"] = round.key

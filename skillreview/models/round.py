@@ -72,6 +72,9 @@ class Rounds(models.QuerySet["Round"]):
     def in_order(self) -> "Rounds":
         return self.order_by("position", "id")
 
+    def dismissable(self) -> "Rounds":
+        return self.filter(Q(state=State.REVIEW) | Q(state=State.STALE, origin=Origin.SUBMIT))
+
     def move(self, start: str, end: str, by: str, at: datetime | None = None) -> int:
         """The one place where states change. Call it in a transaction."""
         ids = list(self.filter(state=start).values_list("id", flat=True))

@@ -1,7 +1,14 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 
 from skillreview.method.rubric import Rubric, Scores
 from skillreview.models.repository import Grading, Repository
+
+if TYPE_CHECKING:
+    from skillreview.models.round import Round
+
+RETIRE = "Retire "  # how the title of a retirement starts
 
 
 class Skill(models.Model):
@@ -59,6 +66,14 @@ class Skill(models.Model):
             ),
             models.Index(fields=["repository", "-top_gap", "path"], name="widest_gap_first"),
         ]
+
+    @property
+    def retirement(self) -> "Round | None":
+        """The round whose revert would bring it back."""
+        if self.is_present:
+            return None
+        kept = self.rounds.filter(source="upkeep", state="kept", subject__startswith=RETIRE)
+        return kept.in_order().last()
 
     def grade_soon(self) -> None:
         """A new result may bear on the skill, and on any of its waiting rounds."""

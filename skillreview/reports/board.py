@@ -80,7 +80,9 @@ class Board:
 
     def top(self) -> Issue | None:
         """What to work on next: the first in triage order that has no waiting round."""
-        found = self._issues.exclude(id__in=self.in_review).filter(stage__in=UNFINISHED)
+        found = self._issues.exclude(id__in=self.in_review).filter(
+            stage__in=UNFINISHED, skill__isnull=False
+        )
         return found.defer("text", "superseded").order_by(*TRIAGE_ORDER).first()
 
 

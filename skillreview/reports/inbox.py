@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import BooleanField, Count, Q
 from django.db.models.expressions import RawSQL
 
-from skillreview.models import Repository, Round, Skill, State
+from skillreview.models import Repository, Round, Skill, Source, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.models.round import Event, Rounds
 from skillreview.reports.filtering import UrlFilters
@@ -32,6 +32,7 @@ class Filters(UrlFilters):
     advice: str = ""
     source: str = ""
     dimension: str = ""
+    queued: str = ""  # the ids of rounds that were chosen for keeping, and are returned to
 
     @property
     def narrows(self) -> bool:
@@ -99,12 +100,17 @@ def waiting_count(repository: Repository) -> int:
     return Round.objects.visible_in(repository).filter(state__in=WAITING).count()
 
 
+def gone_stale(repository: Repository) -> Rounds:
+    """Someone's own work, which left the inbox without a decision."""
+    return Round.objects.visible_in(repository).filter(state=State.STALE, source=Source.SUBMITTED)
+
+
 def last_dismissed(repository: Repository) -> Rounds:
     """The rounds that this person last dismissed in one go, and that have not come back."""
     moves = Event.objects.filter(
         round__repository=repository,
         by=repository.actor.name,
-        start=State.REVIEW,
+        start__in=[State.REVIEW, State.STALE],
         end__in=VIEWS["history"],
     )
     together = moves.filter(at__in=moves.order_by("-id").values("at")[:1])

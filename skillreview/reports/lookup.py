@@ -1,6 +1,7 @@
 """Finds a round or a skill by what a person typed."""
 
 import re
+from collections.abc import Container
 
 from django.db.models import Q
 
@@ -65,7 +66,13 @@ def find_skill(repository: Repository, text: str) -> Skill:
     return found[0]
 
 
-def later_rounds(round: Round) -> list[Round]:
+def blocked_later(round: Round, together: Container[Round] = ()) -> list[Round]:
+    """Keeping a commit releases the branch as it stands, with these edits in it."""
+    blocked = later_rounds(round, state=State.REVIEW, is_blocked=True)
+    return [other for other in blocked if other not in together]
+
+
+def later_rounds(round: Round, **only: object) -> list[Round]:
     """The rounds whose edits now stand on top of this one's, oldest first."""
     later = round.skill.rounds.filter(
         position__gt=round.position,
@@ -73,6 +80,7 @@ def later_rounds(round: Round) -> list[Round]:
         origin=Origin.COMMIT,
         is_current=True,
         state__in=[State.REVIEW, State.KEPT, State.HISTORY],
+        **only,
     )
     if round.origin == Origin.SUBMIT:
         return []

@@ -1,6 +1,7 @@
 """Asking for a decision, and following it until it has landed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -118,8 +119,9 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
     url = reverse("inbox", args=[repository.slug])
     if not rounds:
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
-    if queued := page_for(repository, request.GET.getlist("queued")):
+    if queued := page_for(repository, filters.queued.split()):
         return go_after_saving(request, queued, _outcome(landing, rounds))
+    filters = replace(filters, queued="")
     key: str | None = rounds[0].key
     if filters.view == "waiting":
         previous, following = filters.neighbours(rounds[0])
@@ -188,7 +190,7 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
     if landing.kind == Landing.Kind.KEEP:
         done = _("Kept “%(title)s”.") if len(rounds) == 1 else _("Kept %(count)s rounds.")
     elif len(rounds) == 1 and undoing and undoing.before == undoing.after:
-        done = _("“%(title)s” was undone already, so only the decision was recorded.")
+        done = _("“%(title)s” is recorded as reverted, with no change to the text.")
     else:
         done = _("Reverted “%(title)s”.") if len(rounds) == 1 else _("Reverted %(count)s rounds.")
     if not rounds[0].skill.is_present and rounds[0].branch == landing.repository.indexed_branch:

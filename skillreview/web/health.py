@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from skillreview import celery
 from skillreview.actions import upkeep
+from skillreview.formats.issues import FINISHED
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.method import overlap
@@ -132,5 +133,6 @@ def retire(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         is_audited=_request_audit(repository),
         evidence=health.evidence(skill),
         waiting=skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
+        open_issues=skill.issues.exclude(stage__in=FINISHED).count(),
         into=text_in(request.GET, "into", 1_000),
     )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.contrib import messages
 from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +13,7 @@ from skillreview.models import Origin, Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
+from skillreview.web.release import page_for
 
 _LISTED = (
     *round_item.COLUMNS,
@@ -54,6 +57,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         waiting_count=counts["waiting"],
         sources=Source.choices,
         dimensions=list(NAMES),
+        gone_stale=counts["stale"] and inbox.gone_stale(repository).count(),
         to_merge=inbox.branches_to_merge(repository),
         last_failure=spending.last_failure(repository, Purpose.JUDGE),
         checkpoints=repository.runs.filter(
@@ -107,4 +111,5 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
         url = reverse("round", args=[repository.slug, following])
     can_undo = action != "restore" and count
     messages.success(request, notice % {"count": count}, "undo" if can_undo else "")
-    return go(request, f"{url}?{filters.query}")
+    queued = can_undo and page_for(repository, filters.queued.split())
+    return go(request, queued or f"{url}?{replace(filters, queued='').query}")

@@ -50,6 +50,8 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
             "new_issue.html",
             severities=issues.SEVERITIES,
             skills=skills,
+            like=(like := repository.issues.filter(pk=number_in(request.GET, "like")).first()),
+            severity=like.severity if like and like.severity in issues.SEVERITIES else "medium",
             typed_skill=_known_skill(text_in(request.GET, "skill", 1_000), skills),
         )
     if not (name := text_in(request.POST, "skill", 1_000)):
@@ -117,6 +119,7 @@ def issue_page(request: HttpRequest, repository: Repository, issue_id: int) -> H
         "issue.html",
         issue=issue,
         skill=skill,
+        retirement=None if skill else _retirement(issue),
         stage=Stage.IN_REVIEW if waiting else Stage(issue.stage),
         waiting=waiting,
         fixed_by=repository.rounds.filter(key=str(fields.get("fixed_by"))).first(),
@@ -128,6 +131,11 @@ def issue_page(request: HttpRequest, repository: Repository, issue_id: int) -> H
         is_grading=is_grading,
         **(_evidence(issue, skill) if skill else {}),
     )
+
+
+def _retirement(issue: Issue) -> Round | None:
+    gone = issue.skill or issue.repository.skills.filter(path=layout.split(issue.file)[0]).first()
+    return gone.retirement if gone else None
 
 
 def _evidence(issue: Issue, skill: Skill) -> dict[str, Any]:

@@ -26,7 +26,6 @@ from skillreview.models import (
     Purpose,
     Repository,
     Skill,
-    Source,
     State,
 )
 from skillreview.reports import skills, spending
@@ -101,10 +100,7 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         "skill.html",
         skill=skill,
         tab=tab,
-        retirement=not skill.is_present
-        and skill.rounds.filter(
-            source=Source.UPKEEP, state=State.KEPT, subject__startswith="Retire "
-        ).last(),
+        retirement=skill.retirement,
         round_count=skill.rounds.count(),
         first_waiting=skill.rounds.filter(state=State.REVIEW).in_order().first(),
         open_issues=skill.issues.exclude(stage__in=FINISHED).count(),

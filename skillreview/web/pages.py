@@ -1,6 +1,7 @@
 """What every view of a repository shares."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -173,4 +174,5 @@ def numbers_in(query: QueryDict, name: str) -> list[int]:
 def filters_from(query: QueryDict, default_view: str = "waiting") -> inbox.Filters:
     view = query.get("view", "")
     narrowing = (text_in(query, name) for name in ("q", "advice", "source", "dimension"))
-    return inbox.Filters(view if view in inbox.VIEWS else default_view, *narrowing)
+    view = view if view in inbox.VIEWS else default_view
+    return replace(inbox.Filters(view, *narrowing), queued=text_in(query, "queued", 3_000))

@@ -12,10 +12,12 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
+from skillreview.reports.inbox import Filters
+from skillreview.reports.lookup import blocked_later
 from skillreview.reports.plans import lost_among, nothing_to_keep, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
-from skillreview.web.pages import get_round, in_repository, show
+from skillreview.web.pages import filters_from, get_round, in_repository, show
 from skillreview.web.review import with_diffs
 
 MOST_KEPT_TOGETHER = 200
@@ -53,7 +55,8 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
             for round in chosen
             if not obstacles and (comparison := of_round(objects, round))
         ]
-    queued = request.GET.getlist("queued")[:MOST_KEPT_TOGETHER]
+    queued = filters_from(request.GET).queued.split()
+    dead_ends = [round for round, why in left_out.items() if why == nothing_to_keep(round)]
     return show(
         request,
         repository,
@@ -64,11 +67,14 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         keep=found,
         obstacles=obstacles,
         concerns_by_round=concerns,
+        blocked_later=blocked_later(chosen[0], chosen) if chosen else (),
         contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),
         previews=previews,
         step=step,
-        queue=urlencode({"queued": queued}, doseq=True),
+        queue=_queue(queued),
+        way_back=_queue([*(round.key for round in (*chosen, *left_out)), *queued]),
+        dead_ends=dead_ends,
         skills_left=len(_by_place(repository, queued)),
         skip_url=page_for(repository, queued),
     )
@@ -107,8 +113,12 @@ def page_for(repository: Repository, keys: list[str]) -> str | None:
         return None
     ((skill_id, branch), first), *others = places.items()
     queued = [key for _, each in others for key in each]
-    query = urlencode({"branch": branch, "round": first, "queued": queued}, doseq=True)
+    query = urlencode({"branch": branch, "round": first}, doseq=True) + f"&{_queue(queued)}"
     return f"{reverse('release', args=[repository.slug, skill_id])}?{query}"
+
+
+def _queue(keys: list[str]) -> str:
+    return Filters(queued=" ".join(keys[:MOST_KEPT_TOGETHER])).query
 
 
 def _by_place(repository: Repository, keys: list[str]) -> dict[tuple[int, str], list[str]]:

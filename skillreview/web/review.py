@@ -12,7 +12,7 @@ from skillreview.formats.text import printable
 from skillreview.library.snapshot import Revision
 from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, State
 from skillreview.reports import changes, inbox, links, review
-from skillreview.reports.lookup import later_rounds
+from skillreview.reports.lookup import blocked_later, later_rounds
 from skillreview.reports.plans import Preview, lost_among, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
@@ -62,7 +62,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "run_id": Attempt.objects.filter(round=round).values_list("lane__run", flat=True).first()
         if round.source == "run"
         else None,
-        "later": later_rounds(round),
+        "later": (later := later_rounds(round)),
+        "blocked_later": blocked_later(round) if any(other.is_blocked for other in later) else (),
+        "retirement": round.skill.retirement,
         "comments": list(round.comments.all())
         or (record.decisions[-1].comments if record and record.decisions else []),
         "amended_by": _amendment(round),

@@ -48,3 +48,13 @@ def test_the_down_arrow_goes_from_a_search_to_its_first_row(demo):
     expect(page.get_by_role("heading", level=1)).to_contain_text("weekly-report")
     page.go_back()
     expect(page.get_by_role("link", name="weekly-report")).to_be_focused()
+
+
+def test_the_selection_bar_counts_and_never_covers_the_row_in_focus(demo):
+    page, _ = demo
+    for count in range(1, 9):
+        for key in "jx":
+            page.keyboard.press(key)
+        expect(page.locator("#selected")).to_have_text(str(count))
+        row, bar = (page.locator(each).bounding_box() for each in (":focus", ".bulk"))
+        assert row["y"] + row["height"] < bar["y"]

@@ -260,3 +260,17 @@ def test_a_skill_at_the_root_goes_by_its_name(run, tmp_path):
     repo = Repo.create(tmp_path / "alone")
     repo.commit("Add", {"SKILL.md": skill_text("solo-skill")})
     assert "| solo-skill |" in run("report", repo, "--format", "md", as_json=False).text
+
+
+def test_a_skills_chart_shows_today_where_a_revert_took_a_gain_back(repo, run):
+    def traces():
+        run("report", repo).ok()
+        (chart,) = ratchet.section(index.facts_of(Repository.objects.get(), Scope())).charts
+        return {trace["name"]: trace["y"] for trace in chart.figure["data"]}
+
+    gain = repo.commit("blacklist", {SKILL: skill_text() + BLACKLIST})
+    repo.round(3)
+    assert "Today" not in traces()
+    run("revert", repo, gain).ok()
+    found = traces()
+    assert found["Today"][0] < found["Static check"][-1]

@@ -59,6 +59,7 @@ def test_a_release_follows_the_files_own_style(marked, bom, line_end):
         "## [Unreleased]\n«\n- Note\n»\n## [1.2.3]\n",
         "## Unreleased\n\n### Changed\n- a\n  wrapped\n«- Note\n»\n### Fixed\n- b\n",
         "## 未发布\n\n### Fixed\n- b\n«\n### Changed\n- Note\n»\n---\n\n## 1.0\n",
+        "## [Unreleased]\n«\n### Changed\n\n- Note\n»\n## [1.2.3]\n\n### Changed\n\n- a\n",
         "## Unreleased\n- a«\n- Note»",
     ],
 )

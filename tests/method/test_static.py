@@ -80,6 +80,12 @@ def test_failure_branches_are_not_a_blacklist():
     assert "no-blacklist" in rules(BASE + branches, 9)
 
 
+@pytest.mark.parametrize("line", ["术语查不到时，保留英文并加括注。", "找不到文件就问用户要路径。"])
+def test_a_chinese_failure_branch_needs_no_if(line):
+    assert "no-failure-branch" in rules(BASE, 3)
+    assert "no-failure-branch" not in rules(f"{BASE}{line}\n", 3)
+
+
 def test_repeating_a_line_earns_nothing():
     line = "- If the file is missing, stop and say so.\n"
     assert assessed(BASE + line * 5).scores[3] == assessed(BASE + line).scores[3]

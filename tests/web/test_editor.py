@@ -149,3 +149,17 @@ def test_a_round_from_an_issue_needs_no_dimension(site, repo, editor):
     assert "Under “Dimension”" in editor()("submit", edit, dimension="")
     editor(origin=f"issue={site.repository.issues.get().pk}")("submit", edit, dimension="")
     assert (newest().dimensions, newest().issue) == ([], site.repository.issues.get().key)
+
+
+def test_a_round_that_goes_stale_is_announced_until_it_is_redone_or_dropped(site, repo, editor):
+    keys = []
+    for step in (1, 5):
+        editor()("submit", repo.edited(step, "Better"))
+        keys.append(newest().key)
+    site.key(repo.round(15))
+    assert "2 submitted rounds went stale" in site.text()
+    editor(origin=f"amends={keys[0]}")("submit", repo.edited(1, "Better"))
+    site.post("dismiss/", round=keys[1], action="dismiss")
+    assert "went stale" not in site.text()
+    site.post("dismiss/", action="undo-dismissal")
+    assert [Round.objects.get(key=key).state for key in keys] == ["dropped", "stale"]

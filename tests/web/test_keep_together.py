@@ -1,4 +1,4 @@
-from tests.support import CHANGELOG, EVALS, evals, holds_step, log, log_row, skill_text
+from tests.support import CHANGELOG, EVALS, SKILL, evals, holds_step, log, log_row, skill_text
 
 
 def ticks(page):
@@ -27,6 +27,8 @@ def test_rounds_that_cannot_be_kept_start_unticked_and_say_why(site, repo):
     page = site.get(f"{site.skill}release/")
     assert ticks(page) == [(True, False), (False, True), (False, True)]
     assert 'data-key="a" disabled' not in page.text
+    for text in (page.text, site.text(f"rounds/{keys[0]}/")):
+        assert text.count("with this later edit that the gate blocks") == 2
     insisted = site.get(f"{site.skill}release/", round=keys, seen_at="now")
     assert [round.key for round in insisted.context["obstacles"]] == keys[1:]
     assert 'data-key="a" disabled' in insisted.text
@@ -44,3 +46,18 @@ def test_ticks_across_skills_are_kept_one_skill_after_another(site, repo):
     assert "1 more skill follows" in second
     assert site.client.get(first.context["skip_url"]).context["skill"].name == "times"
     assert repo.subjects_since(commits[-1]) == ["Release dates 1.0.1"]
+    opened = site.get(f"rounds/{keys[1]}/?{first.context['way_back']}")
+    third = site.land(f"decide/?{opened.context['filters'].query}", round=keys[1], verdict="revert")
+    assert "Keep rounds of zones together" in third
+
+
+def test_rounds_with_nothing_left_to_keep_are_offered_for_dismissal(site, repo):
+    commit = repo.round(3)
+    lost = site.key(repo.commit("again", {SKILL: repo.read(SKILL).replace("improved", "best")}))
+    stays, key = site.key(repo.round(15)), site.key(commit)
+    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
+    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "original"})
+    page = site.get(f"{site.skill}release/")
+    assert [round.key for round in page.context["dead_ends"]] == [lost]
+    back = site.post(f"dismiss/?{page.context['way_back']}", round=lost, action="dismiss")
+    assert [round.key for round, *_ in site.client.get(back.url).context["offered"]] == [stays]

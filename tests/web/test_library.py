@@ -2,7 +2,7 @@ import plotly.graph_objects as go
 import pytest
 
 from skillreview.jobs import auditing
-from tests.support import FOLDER, SKILL, log, log_row, skill_of, skill_text
+from tests.support import FOLDER, ISSUES, SKILL, issue, log, log_row, skill_of, skill_text
 
 BRANCH = "If the file is missing, stop and ask for it.\n"
 
@@ -109,3 +109,15 @@ def test_a_skills_missing_references_are_one_finding(site, repo):
 def test_routing_is_narrowed_to_a_skill_by_its_name(site):
     assert site.get("health/routing/", skill="dates").context["skill"].path == FOLDER
     assert "There is no skill daets" in site.text("health/routing/", skill="daets")
+
+
+def test_a_retired_skills_issue_leads_to_the_retirement_and_is_not_fixed_next(site, repo):
+    repo.commit("issue", {ISSUES: issue("Wrong month")})
+    site.work()
+    assert "Its unfinished issues: 1." in site.text(f"{site.skill}retire/")
+    site.land(f"{site.skill}retire/")
+    site.land("decide/", round=site.repository.rounds.get().key, verdict="keep", acknowledged="*")
+    id = site.repository.issues.get().pk
+    assert "This skill is retired" in site.text(f"issues/{id}/")
+    assert ">Wrong month</textarea>" in site.text("issues/new/", like=id)
+    assert site.get().context["top_issue"] is None

@@ -286,7 +286,7 @@ def test_only_the_later_rounds_that_build_on_it_are_offered_with_a_revert(site, 
 def test_a_revert_that_changes_no_file_says_so(site, repo):
     key = site.key(repo.round(3))
     site.key(repo.commit("by hand", {SKILL: skill_text()}))
-    assert "only the decision was recorded" in site.land("decide/", round=key, verdict="revert")
+    assert "with no change to the text" in site.land("decide/", round=key, verdict="revert")
 
 
 @pytest.mark.parametrize(("name", "is_crossed"), [("new.md", False), ("new.bak", True)])

@@ -10,7 +10,8 @@ from skillreview.method.document import Document
 
 _CONDITION = re.compile(
     r"\b(?:if|when|unless|in case|on (?:an? )?(?:failure|error|timeout))\b"
-    r"|如果|若|一旦|遇到|假如|时[，,：:则应必]|(?:失败|出错|报错|缺失|不存在|不可用|为空)[时后就]|则|→|->|=>",
+    r"|如果|若|一旦|遇到|假如|时[，,：:则应必]|(?:失败|出错|报错|缺失|不存在|不可用|为空)[时后就]|则|→|->|=>"
+    r"|(?:[找查读搜]不到|打不开|连不上)[^。；，]{0,12}(?:就|时|的话)",
     re.ASCII,
 )
 # "Handle errors appropriately" names neither the failure nor the response.
@@ -61,5 +62,9 @@ def check(document: Document, steps_row: int) -> Iterator[Deduction]:
         message = say("Nothing says what to do when something fails.")
         yield Deduction("no-failure-branch", steps_row, 7, message, fix)
     elif count < ENOUGH_BRANCHES:
-        message = say("Few failures have a stated response: %(count)s found.", count=count)
+        message = say(
+            "Few failures have a stated response: %(count)s found, and %(enough)s are enough.",
+            count=count,
+            enough=ENOUGH_BRANCHES,
+        )
         yield Deduction("few-failure-branches", steps_row, ENOUGH_BRANCHES - count, message, fix)

@@ -148,6 +148,7 @@ class Facts:
     has_earlier_steps: bool = False
     is_bare_log: bool = False
     static_points: int = 0  # what a static total is out of
+    static_today: float | None = None  # of a lone skill, where the range reaches today
     rounds: Sequence[RoundFact] = ()
     fixing: Set[int] = frozenset()  # the rounds that fix a case
     unscored: int = 0

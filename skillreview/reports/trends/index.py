@@ -15,6 +15,7 @@ from skillreview.formats import layout
 from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.formats.results_log import Kind
 from skillreview.library import team_rubric
+from skillreview.library.snapshot import Revision
 from skillreview.method.optimising import ROUNDS_WITHOUT_GAIN
 from skillreview.models import (
     Call,
@@ -96,6 +97,9 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         steps=found[-(scope.most_rows or len(found)) :],
         has_earlier_steps=scope.most_rows is not None and len(found) > scope.most_rows,
         static_points=100 - team_rubric.current().weights[8],
+        static_today=_static_today(repository, known[0])
+        if len(known) == 1 and not scope.until
+        else None,
         rounds=_rounds(rounds),
         fixing=_fixing(rounds),
         unscored=rounds.filter(is_scored=False).count(),
@@ -105,6 +109,12 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         issues=_plain(IssueFact, issues.values_list("stage", "day", "fixed_day")),
         problems=[stored.problem for stored in problems] if scope.skills is None else [],
     )
+
+
+def _static_today(repository: Repository, skill: SkillFact) -> float | None:
+    with repository.mirror.objects() as objects:
+        found = Revision(objects, repository.tip).skill(skill.path).assessment()
+    return team_rubric.current().total(found.scores).points if found else None
 
 
 def _title(repository: Repository, scope: Scope, skills: list[SkillFact]) -> str:

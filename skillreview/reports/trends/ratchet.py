@@ -130,10 +130,15 @@ def _charts(facts: Facts) -> list[Chart]:
     room, ticks = len(steps) / MOST_DATES_SHOWN, {-len(steps): ""}
     for day, place in sorted(firsts.items(), key=lambda pair: pair[1]):
         ticks |= {place: day} if place - max(ticks) >= room else {}
+    end = len(steps)
+    last = next((step.static for step in reversed(steps) if step.static is not None), None)
+    if last is not None and facts.static_today is not None and facts.static_today != last:
+        end += 1  # a revert is no round, so the line alone would end on a score that has gone
+        traces.append(_today(end, facts.static_today, most))
     x = {
         "tickvals": list(ticks)[1:],
         "ticktext": list(ticks.values())[1:],
-        "range": [0.4, len(steps) + 0.6],
+        "range": [0.4, end + 0.6],
     }
     note = _(
         "Each score is a share of the points that it measures. ▲ kept, ✕ reverted, ● "
@@ -145,6 +150,19 @@ def _charts(facts: Facts) -> list[Chart]:
     if "error_y" in traces[0]:
         note += " " + _("A stem leads from the static score before the round.")
     return [Chart(_("Scores by round"), charts.figure(traces, x, {"ticksuffix": "%"}), note)]
+
+
+def _today(place: int, score: float, most: int) -> Figure:
+    return charts.line(
+        _("Today"),
+        "accent",
+        [place],
+        [round(100 * score / most, 1)],
+        mode="markers",
+        marker={"symbol": "diamond", "size": 11},
+        hovertext=[f"{score:g} / {most:g}"],
+        hoverinfo="name+text",
+    )
 
 
 def _trace(
