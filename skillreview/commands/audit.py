@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json(report | {"problems": problems_as_json(found.problems)})
     else:
-        print_text("\n".join([*_describe(report), *map(describe_problem, found.problems)]))
+        print_text("\n".join([*map(describe_problem, found.problems), *_describe(report)]))
     return 0
 
 

@@ -44,8 +44,7 @@ def run(options: Namespace) -> int:
         summary = f"Rounds on {branch} whose state is {options.state}: {len(rounds)}."
     elif 0 < waiting < len(rounds):
         summary += " `--state review` lists only those."
-    lines = [*map(as_line, rounds), summary]
-    lines += map(describe_problem, problems)
+    lines = [*map(describe_problem, problems), *map(as_line, rounds), summary]
     if options.branch and not rounds:
         lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")
     print_text("\n".join(lines))
