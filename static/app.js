@@ -9,7 +9,10 @@ const isTyping = (element) =>
 
 const actions = {
   help: () => document.querySelector("#keys").showModal(),
-  search: () => document.querySelector("#search").showModal(),
+  search() {
+    document.querySelector("#search").showModal();
+    document.querySelector("#search input").select();
+  },
   layout() {
     const root = document.documentElement;
     root.dataset.layout = localStorage.layout = root.dataset.layout === "unified" ? "split" : "unified";
@@ -77,7 +80,19 @@ function showSelection() {
 }
 
 document.addEventListener("change", showSelection);
-window.addEventListener("pageshow", showSelection);
+
+// The inbox's ticks outlast a look at one of its rounds.
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("#results a[data-item]")) return;
+  sessionStorage.ticked = all("[name=round]:checked").map((box) => box.value).join(" ");
+});
+
+window.addEventListener("pageshow", () => {
+  const ticked = (sessionStorage.ticked ?? "").split(" ");
+  for (const box of all("#results [name=round]")) box.checked ||= ticked.includes(box.value);
+  if (!document.querySelector("#state")) delete sessionStorage.ticked;
+  showSelection();
+});
 
 // A refusal was about the rounds that were ticked then.
 document.addEventListener("change", ({ target }) => {

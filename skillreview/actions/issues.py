@@ -62,6 +62,16 @@ def see_again(issue: Issue, typed: Mapping[str, str]) -> Issue:
 
 
 @transaction.atomic
+def hand_over(original: Issue, successor: Issue) -> None:
+    """Closes an issue whose skill has gone, and says where it is dealt with now."""
+    original.refresh_from_db()
+    if original.stage not in issues.FINISHED:
+        place = f"{successor.skill_name}: {successor.key}"
+        _edit(original, {**_status(original, Stage.WONTFIX.value), "moved_to": place})
+        original.repository.announce_change()
+
+
+@transaction.atomic
 def move(issue: Issue, stage: str, seen_status: str) -> None:
     """`seen_status` is what the card showed. Whoever changed it since then was first."""
     issue.refresh_from_db()

@@ -16,6 +16,7 @@ class Meta(NamedTuple):
     version_text: str | None
     is_ours: bool
     maturity: str
+    has_rates: bool
 
 
 class Rate(NamedTuple):
@@ -29,7 +30,11 @@ def read(text: str) -> Meta:
         json_text.check_letter_case(data, ("skill_name", "version", "maturity", "baseline"))
     written = None if data.get("version") is None else as_text(data["version"])
     maturity = as_text(data.get("maturity") or "draft").strip().lower()
-    return Meta(Version.parse(written or ""), written, "skill_name" in data, maturity)
+    baseline = data.get("baseline")
+    has_rates = isinstance(baseline, dict) and any(
+        key.endswith("_pass_rate") and rate is not None for key, rate in baseline.items()
+    )
+    return Meta(Version.parse(written or ""), written, "skill_name" in data, maturity, has_rates)
 
 
 def update(text: str, values: Mapping[str, object]) -> str:

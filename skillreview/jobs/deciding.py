@@ -14,7 +14,7 @@ from skillreview.library.exam import Exam
 from skillreview.messages import Refused, say
 from skillreview.models import Landing, Repository, Round, State
 from skillreview.models.round import RESTING_STATE
-from skillreview.reports.plans import plan, released
+from skillreview.reports.plans import plan, to_measure
 from skillreview.vcs.objects import Objects, Person
 
 
@@ -56,8 +56,8 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     if intent.verdict == "keep":
         cleared = {round.key: clear(objects, round, list(rounds)[-1], landing) for round in rounds}
         intent = replace(intent, acknowledged=cleared)
-        exam = Exam(released(draft, list(rounds)[-1]))
-        run_free(repository, exam.sittings(exam.skill))
+    if version := to_measure(draft, list(rounds), intent):
+        run_free(repository, Exam(version).sittings(version))
     outcome = plan(draft, repository, list(rounds), intent)
     if branch == repository.indexed_branch:
         landing.details["issue_edits"] = outcome.issue_edits

@@ -27,6 +27,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
         "problem": f"{reason}\n\n{evidence}".strip()[: limits.REASON_CHARACTERS],
     }
     if into:
+        hypothesis["into"] = into.path
         staying = tip.skill(into.path)
         merged = absorbed(staying, leaving)
         if merged.digests != staying.digests:

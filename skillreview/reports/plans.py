@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from skillreview.decisions.bookkeeping import meta_of
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.entangled import entangled
 from skillreview.decisions.plan import Intent, Outcome, Subject, decide, summary
@@ -49,6 +50,20 @@ def released(tip: Revision, round: Round) -> Snapshot:
     return tip.skill(_folder(tip, round))
 
 
+def to_measure(draft: Draft, rounds: list[Round], intent: Intent) -> Snapshot | None:
+    """The version whose pass rates are recorded. A revert records them where its new version
+    would otherwise show those of the last."""
+    newest = rounds[-1]
+    if intent.verdict == "keep":
+        return released(draft, newest)
+    folder = _folder(draft, newest)
+    if not newest.skill.case_count or not meta_of(draft.skill(folder)).has_rates:
+        return None
+    trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
+    outcome = plan(trial, newest.repository, rounds, intent, is_brief=True)
+    return trial.skill(folder) if outcome.version != outcome.old_version else None
+
+
 def plan(
     draft: Draft,
     repository: Repository,
@@ -65,8 +80,8 @@ def plan(
         return decide(
             draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
         )
-    if intent.verdict == "keep":
-        results = measured(repository, Exam(released(draft, newest)))
+    if version := to_measure(draft, rounds, intent):
+        results = measured(repository, Exam(version))
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
     graded = [(round, _evals(draft.objects, round)) for round in rounds]
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())

@@ -8,10 +8,11 @@ from skillreview.actions import rounds as actions
 from skillreview.decisions.undo import CURRENT, ORIGINAL, FileConflict, Hunk
 from skillreview.diff import lines
 from skillreview.formats.text import line_end, printable
+from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.models import Repository, State
 from skillreview.reports import changes
-from skillreview.reports.plans import preview, revert_with
+from skillreview.reports.plans import lost_among, preview, revert_with
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
 from skillreview.web.forms import reason_and_step, seen_at
@@ -50,6 +51,7 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             round=round,
             filters=filters_from(request.GET),
             questions=[_shown(objects, question) for question in questions],
+            is_lost=any(lost_among(Revision(objects, round.branch_tip), [round])),
             later=revert_with(objects, round),
         )
 

@@ -27,7 +27,7 @@ from skillreview.web.pages import (
     refuse,
     show,
 )
-from skillreview.web.release import page_for
+from skillreview.web.selection import page_for
 
 PATIENT_SECONDS = 5
 

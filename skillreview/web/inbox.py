@@ -13,7 +13,7 @@ from skillreview.models import Origin, Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
-from skillreview.web.release import page_for
+from skillreview.web.selection import page_for
 
 _LISTED = (
     *round_item.COLUMNS,

@@ -42,6 +42,7 @@ def next_step(issue: Issue, stage: str, round: Round | None) -> str:
 @require_http_methods(["GET", "POST"])
 @in_repository()
 def new(request: HttpRequest, repository: Repository) -> HttpResponse:
+    moving = repository.issues.filter(pk=number_in(request.GET, "moving"), skill=None).first()
     if request.method == "GET":
         skills = _choices(repository, "")
         return show(
@@ -50,8 +51,10 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
             "new_issue.html",
             severities=issues.SEVERITIES,
             skills=skills,
-            like=(like := repository.issues.filter(pk=number_in(request.GET, "like")).first()),
-            severity=like.severity if like and like.severity in issues.SEVERITIES else "medium",
+            moving=moving,
+            severity=moving.severity
+            if moving and moving.severity in issues.SEVERITIES
+            else "medium",
             typed_skill=_known_skill(text_in(request.GET, "skill", 1_000), skills),
         )
     if not (name := text_in(request.POST, "skill", 1_000)):
@@ -61,6 +64,8 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
         issue, notice = actions.see_again(original, typed), _("Noted as this issue, seen again.")
     else:
         issue, notice = actions.log(skill, typed), _("The issue is on the board.")
+    if moving:
+        actions.hand_over(moving, issue)
     return go_after_saving(request, reverse("issue", args=[repository.slug, issue.pk]), notice)
 
 

@@ -1,10 +1,7 @@
 """Keeping a skill's waiting rounds together, and then those of the next skill that was chosen."""
 
-from urllib.parse import urlencode
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions.rounds import check_allowed
@@ -12,15 +9,13 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
-from skillreview.reports.inbox import Filters
 from skillreview.reports.lookup import blocked_later
 from skillreview.reports.plans import lost_among, nothing_to_keep, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
 from skillreview.web.pages import filters_from, get_round, in_repository, show
 from skillreview.web.review import with_diffs
-
-MOST_KEPT_TOGETHER = 200
+from skillreview.web.selection import MOST_KEPT_TOGETHER, as_query, by_place, page_for
 
 
 @require_GET
@@ -72,10 +67,10 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         ticked=request.GET.getlist("acknowledged"),
         previews=previews,
         step=step,
-        queue=_queue(queued),
-        way_back=_queue([*(round.key for round in (*chosen, *left_out)), *queued]),
+        queue=as_query(queued),
+        way_back=as_query([*(round.key for round in (*chosen, *left_out)), *queued]),
         dead_ends=dead_ends,
-        skills_left=len(_by_place(repository, queued)),
+        skills_left=len(by_place(repository, queued)),
         skip_url=page_for(repository, queued),
     )
 
@@ -105,25 +100,3 @@ def selected(request: HttpRequest, repository: Repository) -> HttpResponse:
     if url := page_for(repository, request.POST.getlist("round")):
         return redirect(url)
     raise Refused(say("None of these rounds awaits review."))
-
-
-def page_for(repository: Repository, keys: list[str]) -> str | None:
-    """The page for the first skill among these rounds. The others queue behind it."""
-    if not (places := _by_place(repository, keys[:MOST_KEPT_TOGETHER])):
-        return None
-    ((skill_id, branch), first), *others = places.items()
-    queued = [key for _, each in others for key in each]
-    query = urlencode({"branch": branch, "round": first}, doseq=True) + f"&{_queue(queued)}"
-    return f"{reverse('release', args=[repository.slug, skill_id])}?{query}"
-
-
-def _queue(keys: list[str]) -> str:
-    return Filters(queued=" ".join(keys[:MOST_KEPT_TOGETHER])).query
-
-
-def _by_place(repository: Repository, keys: list[str]) -> dict[tuple[int, str], list[str]]:
-    waiting = repository.rounds.filter(key__in=keys, state=State.REVIEW).order_by("skill_id", "id")
-    places: dict[tuple[int, str], list[str]] = {}
-    for skill_id, branch, key in waiting.values_list("skill", "branch", "key"):
-        places.setdefault((skill_id, branch), []).append(key)
-    return places

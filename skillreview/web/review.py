@@ -10,7 +10,7 @@ from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
 from skillreview.library.snapshot import Revision
-from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, State
+from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, Source, State
 from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.lookup import blocked_later, later_rounds
 from skillreview.reports.plans import Preview, lost_among, preview
@@ -21,6 +21,7 @@ from skillreview.web.case_scope import Scope
 from skillreview.web.forms import reason_and_step
 from skillreview.web.judging import panel_context
 from skillreview.web.pages import filters_from, get_round, in_repository, role_in, show, text_in
+from skillreview.web.selection import page_for
 
 
 def _verdicts(round: Round) -> list[Verdict]:
@@ -63,12 +64,16 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if round.source == "run"
         else None,
         "later": (later := later_rounds(round)),
-        "blocked_later": blocked_later(round) if any(other.is_blocked for other in later) else (),
+        "blocked_later": blocked_later(round)
+        if round.state == State.REVIEW and any(other.is_blocked for other in later)
+        else (),
+        "selection_url": page_for(repository, filters.queued.split()),
         "retirement": round.skill.retirement,
         "comments": list(round.comments.all())
         or (record.decisions[-1].comments if record and record.decisions else []),
         "amended_by": _amendment(round),
         "must_follow": round.waits_for,
+        "follower": round.source == Source.UPKEEP and round.follower(State.REVIEW),
         "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),

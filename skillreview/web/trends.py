@@ -16,6 +16,7 @@ from skillreview.library.snapshot import digest
 from skillreview.messages import BadInput
 from skillreview.models import Repository
 from skillreview.reports import trends
+from skillreview.reports.skills import library
 from skillreview.reports.trends import card, choosing, index
 from skillreview.reports.trends.facts import Scope
 from skillreview.web import report_files, report_html
@@ -70,11 +71,12 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
         ),
         10 if is_scoring else 3600,
     )
-    skill = (
-        repository.skills.filter(pk=scope.skills[0]).first()
-        if scope.skills and len(scope.skills) == 1
-        else None
+    chosen = (
+        library(repository)
+        if scope.skills is None
+        else repository.skills.filter(pk__in=scope.skills[:2])
     )
+    skill = few[0] if len(few := chosen[:2]) == 1 else None
     return show(
         request,
         repository,

@@ -58,3 +58,14 @@ def test_the_selection_bar_counts_and_never_covers_the_row_in_focus(demo):
         expect(page.locator("#selected")).to_have_text(str(count))
         row, bar = (page.locator(each).bounding_box() for each in (":focus", ".bulk"))
         assert row["y"] + row["height"] < bar["y"]
+
+
+def test_ticks_outlast_a_look_at_a_round_and_nothing_else(demo):
+    page, _ = demo
+    for way, place, count in ((["Enter"], "#state", 2), (["l"], "#library", 0)):
+        for key in [*"jxjx" * bool(count), *way]:
+            page.keyboard.press(key)
+        page.locator(place).wait_for()
+        page.keyboard.press("i")
+        page.locator("#results").wait_for()
+        expect(page.locator("[name=round]:checked")).to_have_count(count)

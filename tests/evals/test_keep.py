@@ -201,3 +201,20 @@ def test_our_own_rows_do_not_turn_a_capability_into_a_regression(repo, run, case
     )
     run("keep", repo, repo.round(9)).ok()
     run("gate", "--results", repo.path / FOLDER / "results.tsv").ok()
+
+
+def test_a_revert_that_makes_a_version_does_not_leave_it_the_last_ones_rate(repo, run, cases):
+    cases(wants_step(2))
+    commit = repo.round(2)
+    run("keep", repo, commit).ok()
+    assert repo.json(META)["baseline"]["regression_pass_rate"] == 1
+    run("revert", repo, commit, "--reason", "No").ok()
+    assert repo.json(META)["baseline"]["regression_pass_rate"] == 0
+    assert "0 of 1 measured" in " ".join(run("report", repo).ok()["summary"])
+
+
+def test_keep_names_a_later_blocked_round_that_its_release_includes(repo, run, cases):
+    cases(holds_step(8))
+    first, second = repo.round(2), repo.round(8)
+    run("keep", repo, second).fails(1, "gate blocks")
+    assert "includes the later round" in run("keep", repo, first, as_json=False).text

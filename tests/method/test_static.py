@@ -80,7 +80,14 @@ def test_failure_branches_are_not_a_blacklist():
     assert "no-blacklist" in rules(BASE + branches, 9)
 
 
-@pytest.mark.parametrize("line", ["术语查不到时，保留英文并加括注。", "找不到文件就问用户要路径。"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "术语查不到时，保留英文并加括注。",
+        "找不到文件就问用户要路径。",
+        "如果没有匹配的理论，则跳过并告知用户。",
+    ],
+)
 def test_a_chinese_failure_branch_needs_no_if(line):
     assert "no-failure-branch" in rules(BASE, 3)
     assert "no-failure-branch" not in rules(f"{BASE}{line}\n", 3)

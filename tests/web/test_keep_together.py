@@ -47,6 +47,7 @@ def test_ticks_across_skills_are_kept_one_skill_after_another(site, repo):
     assert site.client.get(first.context["skip_url"]).context["skill"].name == "times"
     assert repo.subjects_since(commits[-1]) == ["Release dates 1.0.1"]
     opened = site.get(f"rounds/{keys[1]}/?{first.context['way_back']}")
+    assert "Back to the selected rounds" in opened.text
     third = site.land(f"decide/?{opened.context['filters'].query}", round=keys[1], verdict="revert")
     assert "Keep rounds of zones together" in third
 

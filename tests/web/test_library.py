@@ -79,6 +79,7 @@ def test_a_merge_leads_from_its_second_round_to_its_first(site, repo):
     page = site.text(f"rounds/{second.key}/")
     assert f'rounds/{first.key}/">Take over times' in page
     assert 'value="keep" data-key="a" disabled' in page
+    assert f'rounds/{second.key}/">Retire times' in site.text(f"rounds/{first.key}/")
     after = site.land("decide/", round=first.key, verdict="keep", acknowledged="*")
     assert "<h1>Retire times in favour of dates</h1>" in after
     site.land("decide/", round=second.key, verdict="keep", acknowledged="*")
@@ -111,13 +112,23 @@ def test_routing_is_narrowed_to_a_skill_by_its_name(site):
     assert "There is no skill daets" in site.text("health/routing/", skill="daets")
 
 
-def test_a_retired_skills_issue_leads_to_the_retirement_and_is_not_fixed_next(site, repo):
-    repo.commit("issue", {ISSUES: issue("Wrong month")})
+def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(site, repo):
+    repo.commit(
+        "issue", {ISSUES: issue("Wrong month"), "skills/times/SKILL.md": skill_text("times")}
+    )
     site.work()
     assert "Its unfinished issues: 1." in site.text(f"{site.skill}retire/")
-    site.land(f"{site.skill}retire/")
+    site.land(f"{site.skill}retire/", into="times")
     site.land("decide/", round=site.repository.rounds.get().key, verdict="keep", acknowledged="*")
-    id = site.repository.issues.get().pk
-    assert "This skill is retired" in site.text(f"issues/{id}/")
-    assert ">Wrong month</textarea>" in site.text("issues/new/", like=id)
     assert site.get().context["top_issue"] is None
+    id = site.repository.issues.get().pk
+    assert f"new/?moving={id}&amp;skill=skills/times" in site.text(f"issues/{id}/")
+    assert ">Wrong month</textarea>" in site.text("issues/new/", moving=id)
+    site.post(f"issues/new/?moving={id}", skill="times", symptom="Wrong month", severity="low")
+    site.land("issues/publish/")
+    (old,), (new,) = repo.issues(), repo.issues("skills/times/skill-issues.jsonl")
+    assert (old["status"], old["moved_to"], new["status"]) == (
+        "wontfix",
+        f"times: {new['id']}",
+        "open",
+    )

@@ -80,9 +80,12 @@ def section(facts: Facts) -> Section:
         "open": sum(issue.stage not in FINISHED for issue in counted),
         "fixed": len(fixed if has_dates else done),
     }
-    summary = [_("Issues unfinished: %(open)s. Fixed: %(fixed)s.") % counts] * bool(
-        counted or fixed
+    sentence = (
+        _("Issues opened in this period and unfinished: %(open)s. Fixed: %(fixed)s.")
+        if has_dates
+        else _("Issues unfinished: %(open)s. Fixed: %(fixed)s.")
     )
+    summary = [sentence % counts] * bool(counted or fixed)
     summary += (
         [_("A fix takes %(time)s, at the median.") % {"time": reading("days", median(to_fix))}]
         if to_fix

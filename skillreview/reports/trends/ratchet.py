@@ -141,7 +141,7 @@ def _charts(facts: Facts) -> list[Chart]:
         "range": [0.4, end + 0.6],
     }
     note = _(
-        "Each score is a share of the points that it measures. ▲ kept, ✕ reverted, ● "
+        "Each score is a share of the points that it measures. ▲ kept, ✕ reverted or dropped, ● "
         "undecided. A score known only from a log is marked as the log says. Hollow marks "
         "are dry runs."
     )
@@ -227,7 +227,7 @@ def _stems(steps: Sequence[Step], places: Sequence[int | None], most: int) -> Fi
 
 
 def _symbol(step: Step) -> str:
-    fate = {"kept": "keep", "reverted": "revert"}.get(step.state) or (
+    fate = {"kept": "keep", "reverted": "revert", "dropped": "revert"}.get(step.state) or (
         outcome(step.logged) if step.state != State.REVIEW else ""
     )
     return {"keep": "triangle-up", "revert": "x"}.get(fate, "circle")
