@@ -10,7 +10,7 @@ from skillreview.actions import rounds as actions
 from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
 from skillreview.library.snapshot import Revision
-from skillreview.models import Attempt, Landing, Origin, Repository, Role, Round, Source, State
+from skillreview.models import Attempt, Origin, Repository, Role, Round, Source, State
 from skillreview.reports import changes, inbox, links, review
 from skillreview.reports.lookup import blocked_later, later_rounds
 from skillreview.reports.plans import Preview, lost_among, preview
@@ -51,7 +51,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         return HttpResponse(status=204)
     filters = filters_from(request.GET, inbox.view_of(round.state))
     previous, following = filters.neighbours(round)
-    landing, record = round.landings.last(), round.stored_record
+    record = round.stored_record
     context: dict[str, Any] = {
         "round": round,
         "filters": filters,
@@ -74,7 +74,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "amended_by": _amendment(round),
         "must_follow": round.waits_for,
         "follower": round.source == Source.UPKEEP and round.follower(State.REVIEW),
-        "landing": landing if landing and landing.status != Landing.Status.LANDED else None,
+        "landing": round.landings.last(),
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),
     }

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from tests.support import (
@@ -295,3 +296,20 @@ def test_a_safeguard_may_be_renamed_within_markdown(site, repo, name, is_crossed
     repo.commit("add", {old: text})
     key = site.key(repo.commit("rename", {old: None, f"{FOLDER}/references/{name}": text}))
     assert ("a line on safety" in site.text(f"rounds/{key}/")) == is_crossed
+
+
+def test_a_decision_can_land_while_its_page_is_drawn(site, repo):
+    key = site.key(repo.round(3))
+    site.post("decide/", round=key, verdict="keep")
+    work = [site.work]
+
+    def land_first(execute, sql, *rest):
+        if work and 'FROM "skillreview_landing"' in sql:
+            work.pop()()
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(land_first):
+        page = site.get(f"rounds/{key}/")
+
+    assert not work and page.context["round"].state == "landing"
+    assert f"landings/{site.repository.landings.get().pk}/" in page.text
