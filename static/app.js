@@ -155,6 +155,8 @@ document.addEventListener("keydown", (event) => {
     if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
     document.activeElement.closest(".item, .ticket, .choice")?.querySelector("input")?.click();
+  } else if (event.key === "X") {
+    document.activeElement.closest("section")?.querySelector("[data-action=selectAll]")?.click();
   } else {
     return;
   }
@@ -164,19 +166,21 @@ document.addEventListener("keydown", (event) => {
 // Ctrl+Enter sends a form from any of its fields. It never chooses a verdict: it only repeats the
 // one that was refused for want of a reason.
 
+// A form and a value, because the buttons are replaced when the round's cases have run.
+let asked = null;
+
 document.addEventListener(
   "submit",
   ({ target, submitter }) => {
-    // On the form, because its buttons are replaced when the round's cases have run.
-    if (submitter?.name === "verdict") target.dataset.verdictAsked = submitter.value;
+    if (target.getAttribute("hx-target") !== "#outcome") return;
+    asked = submitter?.name === "verdict" ? { form: target, verdict: submitter.value } : null;
   },
   { capture: true },
 );
 
 function senderOf(form) {
-  const { verdictAsked } = form.dataset;
-  const needsReason = verdictAsked && document.querySelector("[data-needs-reason]");
-  return form.querySelector(needsReason ? `[name=verdict][value=${verdictAsked}]` : "[data-send]");
+  const repeats = asked && form.id === "decision" && document.querySelector("[data-needs-reason]");
+  return repeats ? asked.form.querySelector(`[name=verdict][value=${asked.verdict}]`) : form.querySelector("[data-send]");
 }
 
 document.addEventListener("keydown", (event) => {
@@ -272,9 +276,8 @@ document.addEventListener("htmx:load", ({ target }) => {
   if (target.dataset.forget) localStorage.removeItem(`draft:${target.dataset.forget}`);
   recall(target);
   if (!target.matches("[data-needs-reason]")) return;
-  const reason = document.querySelector("[name=reason]");
-  reason?.focus();
-  target.querySelector(".sends").hidden = !reason?.form.dataset.verdictAsked;
+  document.querySelector("[name=reason]")?.focus();
+  target.querySelector(".sends").hidden = !asked;
 });
 
 // Once the server has a draft, the browser's copy could only go out of date.

@@ -5,7 +5,7 @@ from typing import Any
 
 from skillreview.actions.repositories import register_any
 from skillreview.commands.output import print_json, print_text, top_of
-from skillreview.commands.score_output import describe_problem, problems_as_json
+from skillreview.commands.score_output import few_problems, problems_as_json
 from skillreview.library.audit import audit
 from skillreview.models import Repository
 from skillreview.models.repository import default_branch
@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json(report | {"problems": problems_as_json(found.problems)})
     else:
-        print_text("\n".join([*map(describe_problem, found.problems), *_describe(report)]))
+        print_text("\n".join([*few_problems(found.problems), *_describe(report)]))
     return 0
 
 

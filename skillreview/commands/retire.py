@@ -5,6 +5,7 @@ from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_line
 from skillreview.commands.setup import land_now, open_repository
 from skillreview.formats.text import printable
+from skillreview.reports.health import loose_ends
 from skillreview.reports.lookup import find_skill
 from skillreview.reports.round_json import as_json
 
@@ -19,11 +20,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     repository = open_repository(options.repo)
     into = find_skill(repository, options.into) if options.into else None
-    land_now(landing := retire(find_skill(repository, options.skill), into, options.reason))
+    skill = find_skill(repository, options.skill)
+    land_now(landing := retire(skill, into, options.reason))
     rounds = [repository.rounds.get(key=key) for key in landing.details["rounds"]]
     if options.json:
         print_json({"rounds": list(map(as_json, rounds)), "evidence": rounds[-1].problem})
     else:
         closing = "Nothing is on your branch until you decide."
+        if any(left := loose_ends(skill)):
+            closing += " It would leave behind waiting rounds: {}; unfinished issues: {}.".format(
+                *left
+            )
         print_text("\n".join([*map(as_line, rounds), rounds[-1].problem, closing]))
     return 0

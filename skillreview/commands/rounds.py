@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from skillreview.actions.repositories import choose_branch, open_branch
 from skillreview.commands.output import print_json, print_text
 from skillreview.commands.round_output import as_line
-from skillreview.commands.score_output import describe_problem, problems_as_json
+from skillreview.commands.score_output import few_problems, problems_as_json
 from skillreview.commands.setup import open_repository
 from skillreview.jobs.sync import sync
 from skillreview.models import Round, State
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
         summary = f"Rounds on {branch} whose state is {options.state}: {len(rounds)}."
     elif 0 < waiting < len(rounds):
         summary += " `--state review` lists only those."
-    lines = [*map(describe_problem, problems), *map(as_line, rounds), summary]
+    lines = [*few_problems(problems), *map(as_line, rounds), summary]
     if options.branch and not rounds:
         lines.append("Only edits to existing skills are rounds: adding or deleting a skill is not.")
     print_text("\n".join(lines))

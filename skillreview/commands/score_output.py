@@ -6,9 +6,18 @@ from skillreview.library.scan import Report, Scan
 from skillreview.messages import Problem
 from skillreview.method.rubric import NAMES
 
+MOST_PROBLEMS_BESIDE = 5
+
 
 def describe_problem(problem: Problem) -> str:
     return f"Could not read {problem.place}: {problem.message}"
+
+
+def few_problems(problems: list[Problem]) -> list[str]:
+    """For a command that is about something else, whose answer they would bury."""
+    rest = len(problems) - MOST_PROBLEMS_BESIDE
+    more = [f"Could not read {rest:,} more. --json lists them all."] * (rest > 0)
+    return [*map(describe_problem, problems[:MOST_PROBLEMS_BESIDE]), *more]
 
 
 def problems_as_json(problems: list[Problem]) -> list[Report]:

@@ -31,6 +31,7 @@ from skillreview.library import team_rubric
 from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Refused, Unreadable, say
+from skillreview.method.gate import first_few
 from skillreview.vcs.cat_file import MissingObject
 from skillreview.vcs.objects import Person
 
@@ -241,10 +242,11 @@ def _notes(
     """Where some of those kept together go against their advice, the reason is about them."""
     contested = {each.record.id for each in subjects if each.advice == "revert"}
     notes = []
-    for record in (each.record for each in subjects):
+    for subject in subjects:
+        record = subject.record
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
         if intent.verdict == "revert":
-            undoing, reason = undoings[record.id], intent.reason or "no reason given"
+            undoing, reason = undoings[record.id], intent.reason or _evident_reason(subject)
             how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
             how = ", with no file changed" if undoing.before == undoing.after else how
             notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
@@ -253,6 +255,13 @@ def _notes(
         else:
             notes.append(f"{what} (kept by {by})")
     return notes
+
+
+def _evident_reason(subject: Subject) -> str:
+    cases = subject.evals.cases if subject.evals else []
+    if broken := [case.id for case in cases if case.change == "broken"]:
+        return f"it broke {first_few(broken)}"
+    return "as advised" if subject.advice == "revert" else "no reason given"
 
 
 def _record(

@@ -5,11 +5,17 @@ from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import lru_cache
 
+from rapidfuzz import fuzz, process
+
+from skillreview.diff.words import tokens
 from skillreview.formats.text import BOM
 from skillreview.formats.versions import without_version
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
 from skillreview.vcs.process import to_text
+
+MOST_LINES_FOLLOWED, LONGEST_FOLLOWED = 20, 2_000
+LEAST_LIKENESS = 50  # of two versions of one line, out of 100
 
 Step = tuple[Snapshot, Snapshot]  # a skill before and after a round
 
@@ -44,8 +50,20 @@ class _Edit:
         """Any of its lines will do. An edit that only moves lines or spaces always shows."""
         lines = self._lines(skill, self._paths | self._other_names(skill))
         if self._added:
-            return any(lines[line] > self._before[line] for line in self._added)
+            is_whole = any(lines[line] > self._before[line] for line in self._added)
+            return is_whole or self._shows_in_words(lines)
         return not self._removed or any(lines[line] < self._before[line] for line in self._removed)
+
+    def _shows_in_words(self, lines: Counter[str]) -> bool:
+        """A conflict that was settled by hand can keep its words, in a line that it never wrote."""
+        newer = [line for line in lines if line not in self._before]
+        for line in sorted(self._added)[:MOST_LINES_FOLLOWED]:
+            old = _closest(line, self._removed)
+            if old and lines[old] < self._before[old] and (today := _closest(line, newer)):
+                own = _words(line) - _words(old)
+                if own and own <= _words(today) - _words(old):
+                    return True
+        return False
 
     def _other_names(self, skill: Snapshot) -> set[str]:
         """Where an edited file has gone, any new file may be the same one, renamed."""
@@ -59,6 +77,17 @@ class _Edit:
             with suppress(Unreadable):
                 lines.update(_counted(skill.read(path), path == skill.file_name))
         return lines
+
+
+def _closest(line: str, others: list[str]) -> str | None:
+    if len(line) > LONGEST_FOLLOWED:
+        return None
+    found = process.extractOne(line, others, scorer=fuzz.ratio, score_cutoff=LEAST_LIKENESS)
+    return found[0] if found else None
+
+
+def _words(line: str) -> Counter[str]:
+    return Counter(filter(str.strip, tokens(line)))
 
 
 @lru_cache(maxsize=4)

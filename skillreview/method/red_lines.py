@@ -54,7 +54,7 @@ def _crossed(edit: Edit) -> Iterator[Concern]:
         yield Concern(
             "size",
             say(
-                "It adds and removes %(lines)s lines, more than %(limit)s.",
+                "It adds or removes %(lines)s lines in all, more than %(limit)s.",
                 lines=edit.lines,
                 limit=MOST_LINES,
             ),

@@ -12,6 +12,7 @@ from skillreview.models import Issue, Repository, Round, Skill, Stage
 from skillreview.models.issue import TRIAGE_ORDER
 from skillreview.reports import links
 from skillreview.reports.filtering import UrlFilters
+from skillreview.reports.lookup import about, skills_called
 
 CARDS_A_PAGE = 12
 MOST_OFFERED = 3
@@ -33,8 +34,8 @@ class Filters(UrlFilters):
         for word in self.q.casefold().split()[:8]:
             found = found.filter(text__contains=word)
         if self.skill:
-            skills = repository.skills.filter(Q(name=self.skill) | Q(path=self.skill))
-            found = found.filter(Q(skill__in=skills) | Q(skill_name=self.skill))
+            skills = skills_called(repository, self.skill)
+            found = found.filter(about(skills) | Q(skill_name=self.skill))
         exact = {"severity": self.severity, "source": self.source}
         return found.filter(**{name: value for name, value in exact.items() if value})
 

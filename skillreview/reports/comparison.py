@@ -11,14 +11,15 @@ from skillreview.formats.record import CaseResult, Evals
 from skillreview.formats.text import decode, printable
 from skillreview.library import crossings
 from skillreview.library.exam import Exam, Pair, hand_off_pairs, pairs, sittings_of
-from skillreview.library.snapshot import Snapshot, digest
+from skillreview.library.snapshot import Revision, Snapshot, digest
 from skillreview.messages import Message, Unreadable, say
 from skillreview.method import gate
 from skillreview.method.gate import Concern
 from skillreview.method.marks import Standing
-from skillreview.models import Origin, Repository, Round, State
+from skillreview.models import Origin, Repository, Round
 from skillreview.reports import review
 from skillreview.reports.ledger import Ledger, Run
+from skillreview.reports.lookup import unkept
 from skillreview.vcs.objects import Objects
 
 EVERYTHING = "*"  # acknowledges whatever needs it
@@ -67,6 +68,11 @@ class Comparison:
         )
 
     @property
+    def passing(self) -> set[str]:
+        """The base's cases that hold."""
+        return {c.id for c in self.evals.cases if c.change == "passing" and not c.is_own}
+
+    @property
     def why_blocked(self) -> Message | None:
         return gate.why_blocked(self.evals.cases)
 
@@ -110,15 +116,17 @@ def of_round(objects: Objects, round: Round) -> Comparison | None:
     return Comparison(round.repository, *found, _target(round, found.after)) if found else None
 
 
-def beneath(objects: Objects, round: Round) -> Comparison | None:
-    """From before the undecided commits that a round stands on, to after it."""
+def beneath(objects: Objects, round: Round) -> list[Comparison]:
+    """From before the unkept commits that a round stands on: to after it, and to its release."""
     if not round.skill.case_count or round.origin == Origin.BRANCH:
-        return None
-    waiting = round.skill.rounds.filter(
-        origin=Origin.COMMIT, state=State.REVIEW, branch=round.branch, position__lt=round.position
-    )
-    first = waiting.in_order().first()
-    return through(objects, first, round) if first else None
+        return []
+    first = unkept(round).filter(position__lt=round.position).in_order().first()
+    if first is None or (whole := through(objects, first, round)) is None:
+        return []
+    today = review.released(Revision(objects, round.branch_tip), round)
+    if today.reviewed_files == whole.candidate.skill.reviewed_files:
+        return [whole]
+    return [whole, Comparison(round.repository, whole.base.skill, today)]
 
 
 def through(objects: Objects, round: Round, last: Round) -> Comparison | None:
@@ -134,15 +142,7 @@ def through(objects: Objects, round: Round, last: Round) -> Comparison | None:
 def why_blocked(objects: Objects, round: Round, own: Comparison, last: Round) -> Message | None:
     """A case that one round breaks does not block where those kept with it make it pass again."""
     whole = through(objects, round, last) if own.why_blocked else None
-    mended = (
-        {
-            row.result.id
-            for row in whole.rows
-            if row.result.change == "passing" and not row.result.is_own
-        }
-        if whole
-        else set()
-    )
+    mended = whole.passing if whole else set()
     return gate.why_blocked(
         [case for case in own.evals.cases if case.is_own or case.id not in mended]
     )
@@ -157,9 +157,9 @@ def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
             files=", ".join(code[:3]),
         )
         concerns.append(Concern("measure", message))
-    if whole := beneath(comparison.base.skill.objects, round):
-        own = {case.id for case in gate.blocking(comparison.evals.cases)}
-        concerns += gate.inherited([case for case in whole.evals.cases if case.id not in own])
+    if spans := beneath(comparison.base.skill.objects, round):
+        settled = {case.id for case in gate.blocking(comparison.evals.cases)} | spans[-1].passing
+        concerns += gate.inherited([c for c in spans[0].evals.cases if c.id not in settled])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
 
 

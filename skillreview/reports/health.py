@@ -6,12 +6,22 @@ from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet
 
+from skillreview.formats.issues import FINISHED
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, digest
 from skillreview.messages import Message, say
 from skillreview.method.gate import first_few
 from skillreview.method.pruning import LEAST_CASES
-from skillreview.models import HealthFinding, LibraryAudit, Repository, Skill, Study, Use
+from skillreview.models import (
+    HealthFinding,
+    LibraryAudit,
+    Origin,
+    Repository,
+    Skill,
+    State,
+    Study,
+    Use,
+)
 from skillreview.reports import skills, uses
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.reports.studies import routing
@@ -175,4 +185,18 @@ def findings_about(repository: Repository, search: str) -> QuerySet[HealthFindin
         id__in=[
             id for id, path, others in named if search.lower() in "\n".join([path, *others]).lower()
         ]
+    )
+
+
+class LooseEnds(NamedTuple):
+    """What retiring a skill would leave behind."""
+
+    waiting: int
+    open_issues: int
+
+
+def loose_ends(skill: Skill) -> LooseEnds:
+    return LooseEnds(
+        skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
+        skill.issues.exclude(stage__in=FINISHED).count(),
     )

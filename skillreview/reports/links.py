@@ -80,6 +80,13 @@ def on_decision(
     return dict(edits)
 
 
+def unproven(found: list[Issue], evals: Evals | None) -> list[Issue]:
+    """Those that keeping the round marks fixed, though no case of theirs passes."""
+    results = [(case.id, case.after) for case in (evals.cases if evals else [])]
+    settled = {id for id, result in results if result in ("pass", "fail")}
+    return [each for each in found if not each.is_finished and settled.isdisjoint(each.case_ids)]
+
+
 def _on_keep(round: Round, evals: Evals | None, issue: Issue, day: date) -> dict[str, Any]:
     cases = evals.cases if evals else []
     is_partly = any(case.id in issue.case_ids and case.after == "fail" for case in cases)

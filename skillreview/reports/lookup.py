@@ -3,11 +3,14 @@
 import re
 from collections.abc import Container
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat
 
+from skillreview.formats import layout
 from skillreview.messages import BadInput, say
 from skillreview.models import Origin, Repository, Round, Skill, Source, State
 from skillreview.models.repository import base_branch
+from skillreview.models.round import Rounds
 
 
 def find_round(repository: Repository, text: str) -> Round:
@@ -66,9 +69,32 @@ def find_skill(repository: Repository, text: str) -> Skill:
     return found[0]
 
 
+def skills_called(repository: Repository, name: str) -> QuerySet[Skill]:
+    """Also those that are gone. A path comes before a name, and a name before a folder."""
+    name = name.strip().removeprefix("./").rstrip("/") or "."
+    by_name = Q(name=name) | Q(path__endswith=f"/{name}")
+    folders = Q(path__startswith=f"{name}/"), Q(path__contains=f"/{name}/")
+    found = map(repository.skills.filter, (Q(path=name), by_name, *folders))
+    return next((skills for skills in found if skills.exists()), repository.skills.none())
+
+
+def about(skills: QuerySet[Skill]) -> Q:
+    """For issues. Those of a skill that has gone are known by their file."""
+    own_file = Concat("path", Value(f"/{layout.ISSUES}"), output_field=TextField())
+    return Q(skill__in=skills) | Q(skill=None, file__in=skills.values_list(own_file))
+
+
+def unkept(round: Round) -> Rounds:
+    """The commits of its skill and branch that wait, or were dismissed since the last kept one."""
+    own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
+    kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
+    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True)
+    return own.filter(Q(state=State.REVIEW) | dismissed)
+
+
 def blocked_later(round: Round, together: Container[Round] = ()) -> list[Round]:
     """Keeping a commit releases the branch as it stands, with these edits in it."""
-    blocked = later_rounds(round, state=State.REVIEW, is_blocked=True)
+    blocked = later_rounds(round, id__in=unkept(round).filter(is_blocked=True))
     return [other for other in blocked if other not in together]
 
 

@@ -37,26 +37,13 @@ class Preview(NamedTuple):
         return self.refusal if isinstance(self.refusal, Conflict) else None
 
 
-def _folder(tip: Revision, round: Round) -> str:
-    # Only the chosen branch's moves are followed; another branch may not have had them.
-    is_elsewhere = round.branch != round.repository.indexed_branch and tip.has_skill(round.folder)
-    return round.folder if is_elsewhere else round.skill.path
-
-
-def released(tip: Revision, round: Round) -> Snapshot:
-    """What keeping the round releases: later commits are part of it."""
-    if round.origin == Origin.SUBMIT:
-        return Revision(tip.objects, round.commit).skill(round.folder)
-    return tip.skill(_folder(tip, round))
-
-
 def to_measure(draft: Draft, rounds: list[Round], intent: Intent) -> Snapshot | None:
     """The version whose pass rates are recorded. A revert records them where its new version
     would otherwise show those of the last."""
     newest = rounds[-1]
     if intent.verdict == "keep":
-        return released(draft, newest)
-    folder = _folder(draft, newest)
+        return review.released(draft, newest)
+    folder = review.folder_in(draft, newest)
     if not newest.skill.case_count or not meta_of(draft.skill(folder)).has_rates:
         return None
     trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
@@ -78,7 +65,11 @@ def plan(
         raise Refused(nothing_to_keep(lost))
     if is_brief:
         return decide(
-            draft, _folder(draft, newest), newest.skill.name, list(map(_subject, rounds)), intent
+            draft,
+            review.folder_in(draft, newest),
+            newest.skill.name,
+            list(map(_subject, rounds)),
+            intent,
         )
     if version := to_measure(draft, rounds, intent):
         results = measured(repository, Exam(version))
@@ -101,7 +92,7 @@ def plan(
         )
         for round, evals in graded
     ]
-    outcome = decide(draft, _folder(draft, newest), newest.skill.name, subjects, intent)
+    outcome = decide(draft, review.folder_in(draft, newest), newest.skill.name, subjects, intent)
     return outcome._replace(issue_edits=edits)
 
 
@@ -116,7 +107,7 @@ def nothing_to_keep(lost: Round) -> Message:
 def lost_among(tip: Revision, rounds: list[Round]) -> Iterator[Round]:
     """Those whose commit is on the branch, though nothing is left of their edit."""
     rounds = [round for round in rounds if round.origin == Origin.COMMIT]
-    if not rounds or not (today := released(tip, rounds[0])).file_name:
+    if not rounds or not (today := review.released(tip, rounds[0])).file_name:
         return
     since_first = rounds[0].skill.rounds.filter(
         origin=Origin.COMMIT,
@@ -149,7 +140,7 @@ def revert_with(objects: Objects, round: Round) -> list[Round]:
         scratch = Draft(repository.own_mirror, objects, round.branch_tip, writes=False)
         steps = list(filter(None, others))
         needed = list(
-            compress(later, entangled(scratch, _folder(scratch, round), own.before, steps))
+            compress(later, entangled(scratch, review.folder_in(scratch, round), own.before, steps))
         )
     for rounds in filter(None, [needed] if needed == later else [needed, later]):
         if preview(repository, objects, [round, *rounds], "revert", is_brief=True).outcome:

@@ -70,6 +70,19 @@ def versions(objects: Objects, round: Round) -> Versions | None:
     return Versions(before, after)
 
 
+def folder_in(tip: Revision, round: Round) -> str:
+    # Only the chosen branch's moves are followed; another branch may not have had them.
+    is_elsewhere = round.branch != round.repository.indexed_branch and tip.has_skill(round.folder)
+    return round.folder if is_elsewhere else round.skill.path
+
+
+def released(tip: Revision, round: Round) -> Snapshot:
+    """What keeping the round releases: later commits are part of it."""
+    if round.origin == Origin.SUBMIT:
+        return Revision(tip.objects, round.commit).skill(round.folder)
+    return tip.skill(folder_in(tip, round))
+
+
 def score_changes(found: Versions) -> ScoreChanges:
     before, after = found.before.assessment(), found.after.assessment()
     rows = [

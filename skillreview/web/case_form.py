@@ -146,6 +146,12 @@ class CaseForm(forms.Form):
         if self.issue and not old:
             expected = as_text(self.issue.fields.get("expected"))
             is_bare = expected and not checks and not fields["expectations"]
+            if is_bare and source == "target":  # the issue is about an output, and not this file
+                hint = _(
+                    "Under Contains, type words that %(file)s will have once this is fixed. "
+                    "To grade an output against the issue instead, choose “A model”."
+                )
+                raise BadInput(verbatim(hint % {"file": values["target"]}))
             fields |= {"expectations": [expected]} if is_bare else {"expected_output": expected}
             fields["issue"] = self.issue.key
         if not (old or checks or fields["expectations"]):
@@ -240,4 +246,8 @@ def _preview(draft: Draft, skill: Skill, form: CaseForm) -> dict[str, Any]:
         if text is not None
         else []
     )
-    return {"files": changes.diffs(draft.objects, files), "marks": tried}
+    return {
+        "files": changes.diffs(draft.objects, files),
+        "marks": tried,
+        "is_only_words": not case.checks,
+    }

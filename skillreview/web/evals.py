@@ -28,7 +28,7 @@ from skillreview.reports import case_work, estimates, standings
 from skillreview.reports.case_work import Order
 from skillreview.reports.comparison import concerns_of, of_round
 from skillreview.reports.ledger import Ledger, Run, awaiting_opinion
-from skillreview.reports.plans import released
+from skillreview.reports.review import released
 from skillreview.runners import sandbox
 from skillreview.vcs.objects import Objects
 from skillreview.web.case_scope import Scope
@@ -64,11 +64,7 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
         "same_outputs": sum(c.is_same_output and c.runner == "fixture" for c in shown.cases),
     }
     if round.state == State.REVIEW:
-        exam = Exam(
-            released(
-                Revision(objects, repository.branches.get(round.branch, repository.tip)), round
-            )
-        )
+        exam = Exam(released(Revision(objects, round.branch_tip), round))
         context |= {
             "concerns": concerns_of(round, comparison),
             "why_blocked": comparison.why_blocked,

@@ -9,11 +9,10 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from skillreview import celery
 from skillreview.actions import upkeep
-from skillreview.formats.issues import FINISHED
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.method import overlap
-from skillreview.models import HealthFinding, LibraryAudit, Origin, Repository, State
+from skillreview.models import HealthFinding, LibraryAudit, Repository
 from skillreview.models.locks import is_free
 from skillreview.reports import changes, health
 from skillreview.reports.lookup import find_skill
@@ -132,7 +131,6 @@ def retire(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         skill=skill,
         is_audited=_request_audit(repository),
         evidence=health.evidence(skill),
-        waiting=skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
-        open_issues=skill.issues.exclude(stage__in=FINISHED).count(),
+        **health.loose_ends(skill)._asdict(),
         into=text_in(request.GET, "into", 1_000),
     )

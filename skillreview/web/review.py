@@ -95,6 +95,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         context |= panel_context(objects, round)
         context |= evals.for_round(objects, round, context["model_settings"])
         context["issues"] = links.linked(round, context.get("evals"))
+        context["unproven"] = links.unproven(context["issues"], context.get("evals"))
         context |= {
             verdict: preview(repository, objects, [round], verdict, is_brief=True)
             for verdict in _verdicts(round)

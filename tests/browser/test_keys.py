@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.support import SKILL, log, log_row
+
 expect.set_options(timeout=20_000)
 
 
@@ -18,6 +20,26 @@ def test_ctrl_enter_repeats_a_verdict_but_never_chooses_one(demo):
     page.keyboard.press("Control+Enter")
     expect(page.locator(".toasts")).to_contain_text("Reverted")
     assert "Too long" in repo.read("skills/meeting-minutes/CHANGELOG.md")
+
+
+def test_ctrl_enter_repeats_the_revert_of_all_and_not_the_choice_beside_it(serve, repo):
+    original = repo.read(SKILL)
+    edits = {text: repo.edited(5, text) for text in ("Retry 99 times.", "Retry 9 times.")}
+    _, second = (repo.commit(text, {SKILL: edited}) for text, edited in edits.items())
+    repo.write({"results.tsv": log(log_row(second[:7]))})
+    page = serve(repo)
+    page.get_by_role("link", name="Retry 99 times.").focus()
+    page.keyboard.press("Shift+X")
+    expect(page.locator("[name=round]:checked")).to_have_count(2)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Revert…").click()
+    page.get_by_role("radio", name="As it was before").check()
+    page.keyboard.press("w")
+    expect(page.get_by_text("Then press Ctrl+Enter.")).to_be_visible()
+    page.keyboard.type("Both")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".toasts")).to_contain_text("Reverted 2 rounds")
+    assert repo.read(SKILL) == original
 
 
 def test_a_skill_is_found_and_its_issue_logged_without_waiting_or_pointing(demo):

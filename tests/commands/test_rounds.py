@@ -268,3 +268,10 @@ def test_the_watcher_glances_at_logs_first_and_a_sync_at_every_file(repo, run, m
     assert (repository := open_repository(repo.path)).issues.count() == 2
     (repo.path / "z/results.tsv").write_text(log(log_row(repo.head)))
     assert not observation.seems_unchanged(repository)
+
+
+def test_unreadable_files_do_not_bury_the_rounds(repo, run):
+    repo.commit("add", {f"skills/s{n}/SKILL.md": b"\xff\xfa\x80" for n in range(8)})
+    said = run("rounds", repo, as_json=False).text
+    assert said.count("Could not read skills/") == 5 and "Could not read 3 more" in said
+    assert len(run("rounds", repo).ok()["problems"]) == 8

@@ -172,7 +172,7 @@ def test_a_red_line_is_acknowledged_on_record_and_a_revert_needs_none(repo, run,
 def test_a_blocked_edit_is_not_released_unseen_by_the_next_round(repo, run, cases):
     cases(holds_step(1))
     broken, harmless = repo.round(1), repo.round(9)
-    run("keep", repo, harmless).fails(1, "earlier round that still waits broke step-1")
+    run("keep", repo, harmless).fails(1, "earlier round that was not kept broke step-1")
     run("revert", repo, broken).ok()
     run("keep", repo, harmless).ok()
 

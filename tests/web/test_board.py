@@ -188,6 +188,22 @@ def test_a_double_click_makes_one_case_linked_both_ways(board, repo):
     assert board.stages() == ["open", "has-eval"]
 
 
+def test_an_expectation_of_the_output_is_not_checked_against_the_skills_file(site, repo):
+    repo.commit("issue", {ISSUES: issue("Too long", expected="Under 500 words")})
+    site.work()
+    path = f"{site.skill}case/edit/?issue={Issue.objects.get().pk}"
+    by_model = {"source": "model", "prompt": "Write the newsletter"}
+    refused = site.post(path, source="target", target="SKILL.md")
+    assert refused.status_code == 409 and "Under Contains" in refused.text
+    assert "has no result until" in site.post(path, **by_model, action="preview").text
+    site.land(path, **by_model)
+    assert repo.json(EVALS)["evals"][0]["expectations"] == ["Under 500 words"]
+
+    key = site.key(repo.round(3))
+    site.repository.rounds.update(issue=Issue.objects.get().key)
+    assert "though no case shows that" in site.text(f"rounds/{key}/")
+
+
 def test_a_model_drafts_checks_for_a_person_to_read(board, repo, model):
     path, head = f"issues/{Issue.objects.get(symptom='first').pk}/draft/", repo.head
     board.post(path)

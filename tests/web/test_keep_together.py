@@ -62,3 +62,34 @@ def test_rounds_with_nothing_left_to_keep_are_offered_for_dismissal(site, repo):
     assert [round.key for round in page.context["dead_ends"]] == [lost]
     back = site.post(f"dismiss/?{page.context['way_back']}", round=lost, action="dismiss")
     assert [round.key for round, *_ in site.client.get(back.url).context["offered"]] == [stays]
+
+
+def test_a_reverted_break_warns_no_more(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    _, broken, last = (site.key(repo.round(step)) for step in (2, 8, 14))
+    assert "not kept broke step-8" in site.land("decide/", round=last, verdict="keep")
+    site.land("decide/", round=broken, verdict="revert")
+    assert "Kept “edit 14”" in site.land("decide/", round=last, verdict="keep")
+
+
+def test_a_dismissed_break_warns_until_it_has_been_released(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    first, broken, third, last = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
+    assert "gate blocks" in site.land("decide/", round=broken, verdict="keep")
+    site.post("dismiss/", round=broken, action="dismiss")
+    assert "with this later edit that the gate blocks" in site.text(f"rounds/{first}/")
+    site.post("dismiss/", round=first, action="dismiss")
+    assert "not kept broke step-8" in site.land("decide/", round=third, verdict="keep")
+    site.land("decide/", round=third, verdict="keep", acknowledged="*")
+    assert "Kept “edit 18”" in site.land("decide/", round=last, verdict="keep")
+
+
+def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    commits = [repo.round(step) for step in (2, 8, 14)]
+    repo.write({"results.tsv": log(log_row(commits[0][:7], "3-0 worse"))})
+    keys = list(map(site.key, commits))
+    site.land("decide/", round=keys[1], verdict="keep")  # which runs its cases
+    site.land("decide/", round=keys, verdict="revert")
+    for note in ('2": as advised', '8": it broke step-8', '14": no reason given'):
+        assert note in repo.read(CHANGELOG)

@@ -112,6 +112,13 @@ def test_routing_is_narrowed_to_a_skill_by_its_name(site):
     assert "There is no skill daets" in site.text("health/routing/", skill="daets")
 
 
+def test_the_retire_command_says_what_would_be_left(repo, run):
+    repo.commit("issue", {ISSUES: issue("Wrong month") + issue("Old", status="fixed")})
+    repo.round(2), repo.round(9)
+    said = run("retire", repo, "dates", as_json=False).text
+    assert "waiting rounds: 2; unfinished issues: 1." in said
+
+
 def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(site, repo):
     repo.commit(
         "issue", {ISSUES: issue("Wrong month"), "skills/times/SKILL.md": skill_text("times")}
@@ -121,6 +128,9 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     site.land(f"{site.skill}retire/", into="times")
     site.land("decide/", round=site.repository.rounds.get().key, verdict="keep", acknowledged="*")
     assert site.get().context["top_issue"] is None
+    for name in ("skills/dates", "dates", "skills/"):
+        assert "Wrong month" in site.text("issues/", skill=name)
+    assert "Wrong month" not in site.text("issues/", skill="times")
     id = site.repository.issues.get().pk
     assert f"new/?moving={id}&amp;skill=skills/times" in site.text(f"issues/{id}/")
     assert ">Wrong month</textarea>" in site.text("issues/new/", moving=id)

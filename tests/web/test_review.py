@@ -219,6 +219,25 @@ def test_a_round_that_a_revert_took_out_cannot_be_kept(site, repo):
     assert ("Give" in unreleased, 'Reverted "Give 20"' in release) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("texts", "by_hand", "lives"),
+    [
+        (("Retry 99 times.", "Retry 99 times, 5 s apart."), "Retry 1 time, 5 s apart.", True),
+        (("Retry 99 times.", "Retry 99 times, 5 s apart."), "Retry 5 times.", False),
+        (("重试次数：99 次。", "重试次数：99 次，间隔五秒。"), "重试次数：1 次，间隔五秒。", True),
+        (("重试次数：99 次。", "重试次数：50 次。"), "重试次数：3 次。", False),
+    ],
+)
+def test_an_edit_lives_on_in_a_line_written_by_hand(site, repo, texts, by_hand, lives):
+    edits = [repo.edited(5, text) for text in texts]
+    first, second = map(site.key, [repo.commit("edit", {SKILL: text}) for text in edits])
+    (question,) = site.get(f"rounds/{first}/conflict/").context["questions"]
+    answer = {f"choice-{question['id']}": "edited", f"text-{question['id']}": by_hand}
+    site.land(f"rounds/{first}/conflict/", **answer)
+    assert by_hand in repo.read(SKILL)
+    assert ("nothing to keep" not in site.text(f"rounds/{second}/")) == lives
+
+
 def test_a_round_that_a_later_one_replaced_can_be_kept(site, repo):
     keys = list(map(site.key, discounts(repo, 10, 20, 30)))
     assert "Kept “Give 10”" in site.land("decide/", round=keys[0], verdict="keep")

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
-from django.db.models import Q
-
 from skillreview.formats import log_cells
 from skillreview.messages import BadInput, say
 from skillreview.models import Repository
+from skillreview.reports.lookup import skills_called
 from skillreview.reports.trends.facts import Scope
 
 
@@ -26,20 +25,10 @@ def scope(
     if repository is None or not names:
         return Scope(since, until)
     ids: set[int] = set()
-    for name in (name.strip().removeprefix("./").rstrip("/") or "." for name in names):
-        if not (found := _skill_ids(repository, name)):
+    for name in map(str.strip, names):
+        if not (found := skills_called(repository, name).values_list("id", flat=True)):
             raise BadInput(
                 say("There is no skill or folder of skills called %(skill)s.", skill=name[:200])
             )
         ids.update(found)
     return Scope(since, until, sorted(ids), names=[name.strip() for name in names])
-
-
-def _skill_ids(repository: Repository, name: str) -> list[int]:
-    """A path comes before a name, and a name before a folder of skills."""
-    by_name = Q(name=name) | Q(path__endswith=f"/{name}")
-    folders = Q(path__startswith=f"{name}/"), Q(path__contains=f"/{name}/")
-    for test in (Q(path=name), by_name, *folders):
-        if ids := list(repository.skills.filter(test).values_list("id", flat=True)):
-            return ids
-    return []

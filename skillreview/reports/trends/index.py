@@ -6,12 +6,11 @@ from itertools import starmap
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Count, F, Q, QuerySet, Sum, TextField, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import Count, F, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from skillreview.formats import layout
 from skillreview.formats.log_cells import is_dry_run, outcome
 from skillreview.formats.results_log import Kind
 from skillreview.library import team_rubric
@@ -28,7 +27,9 @@ from skillreview.models import (
     State,
 )
 from skillreview.models.round import MAY_HAVE_ISSUES
+from skillreview.reports import board
 from skillreview.reports.ledger import rows_with
+from skillreview.reports.lookup import about
 from skillreview.reports.trends import steps
 from skillreview.reports.trends.facts import (
     Cost,
@@ -77,11 +78,8 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
     if of_skills:
         decisions = decisions.filter(round__in=repository.rounds.filter(of_skills))
-    strays = Q(skill=None)  # issues whose skill is unknown, or has gone
-    if scope.skills is not None:
-        own_file = Concat("path", Value(f"/{layout.ISSUES}"), output_field=TextField())
-        strays &= Q(file__in=skills.values_list(own_file))
-    issues = repository.issues.filter(of_skills | strays if of_skills else Q())
+    issues = board.Filters().issues(repository)
+    issues = issues if scope.skills is None else issues.filter(about(skills))
     problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
 
     known = _plain(SkillFact, skills.values_list(*SkillFact._fields))

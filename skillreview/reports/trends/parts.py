@@ -149,6 +149,12 @@ def _result(value: str) -> str:
     return ", ".join(words.get(word, word) for word in value.split(", "))
 
 
+def _days(value: float) -> str:
+    if value >= 1:
+        return _("%(days)s d") % {"days": f"{value:.1f}".removesuffix(".0")}
+    return _("%(hours).1f h") % {"hours": 24 * value} if value else _("under a day")
+
+
 _READINGS: dict[str, Callable[[Any], str]] = {
     "count": lambda value: f"{value:,}",
     "points": lambda value: f"{value:g}",
@@ -156,11 +162,7 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     "gain": lambda value: f"{value:+g}".replace("-", "−") if value else "0",
     "share": lambda value: f"{value:.0%}",
     "dollars": lambda value: f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}",
-    "days": lambda value: (
-        _("%(days)s d") % {"days": f"{value:.1f}".removesuffix(".0")}
-        if value >= 1 or not value
-        else _("%(hours).1f h") % {"hours": 24 * value}
-    ),
+    "days": _days,
     "state": lambda value: str(State(value).label) if value in State.values else value,
     "source": lambda value: str(Source(value).label) if value in Source.values else value,
     "scorer": lambda value: str(_NOT_MODELS.get(value, value)),

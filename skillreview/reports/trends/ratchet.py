@@ -93,6 +93,8 @@ def _summary(facts: Facts) -> list[str]:
             )
             % counts
         )
+        if facts.scope.period:
+            sentences.append(_("A round counts on the day it was made, a decision on its own."))
     modes = Counter(row.mode for row in facts.evals)
     for each in facts.log_counts:
         modes[each.mode] += each.rows
@@ -227,6 +229,8 @@ def _stems(steps: Sequence[Step], places: Sequence[int | None], most: int) -> Fi
 
 
 def _symbol(step: Step) -> str:
+    if not (step.round or step.place):
+        return "diamond"  # where the skill started, which is no round
     fate = {"kept": "keep", "reverted": "revert", "dropped": "revert"}.get(step.state) or (
         outcome(step.logged) if step.state != State.REVIEW else ""
     )
