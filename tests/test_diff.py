@@ -44,7 +44,7 @@ def test_both_texts_can_be_read_back_from_the_rows(old, new):
         found = [line for row in rows if (line := getattr(row, side))]
         assert "".join(span.text for line in found for span in line.spans) == text
         assert [line.number for line in found] == list(range(1, len(found) + 1))
-    folded = lines.fold(rows)
+    folded = lines.compare(old, new, whole=False)
     assert sum(getattr(item, "lines", 1) for item in folded) == len(rows)
     assert [row for row in folded if getattr(row, "changed", False)] == [
         r for r in rows if r.changed
@@ -59,3 +59,13 @@ def test_a_conflicts_sides_are_exact_even_where_the_file_holds_markers(shared, e
     parts = merge_lines(ours, base, theirs)
     for index, text in enumerate((ours, base, theirs)):
         assert b"".join(part if isinstance(part, bytes) else part[index] for part in parts) == text
+
+
+def test_three_lines_stay_around_a_change_with_their_numbers():
+    old = "".join(f"{number}\n" for number in range(1, 31))
+    rows = lines.compare(old, old.replace("\n10\n", "\n").replace("20\n", "20\nnew\n"), whole=False)
+    shown = [getattr(row, "lines", None) or tuple(s and s.number for s in row[:2]) for row in rows]
+    assert shown == [
+        *(6, (7, 7), (8, 8), (9, 9), (10, None), (11, 10), (12, 11), (13, 12)),
+        *(4, (18, 17), (19, 18), (20, 19), (None, 20), (21, 21), (22, 22), (23, 23), 7),
+    ]

@@ -41,41 +41,41 @@ def split(text: str) -> list[str]:
     return [line + "\n" for line in lines] + [last] * bool(last)
 
 
-def compare(old_text: str, new_text: str) -> list[Row]:
+def compare(old_text: str, new_text: str, *, whole: bool = True) -> list[Row | Fold]:
+    """Unless it is whole, lines far from any change are only counted."""
     old, new = split(old_text), split(new_text)
     if max(len(old), len(new)) > MOST_LINES:
         raise TooLong
-    rows = []
-    for changed, old_range, new_range in blocks(old, new):
-        if not changed:
-            rows += [
-                Row(Line(i + 1, [Span(old[i], False)]), Line(j + 1, [Span(new[j], False)]), False)
-                for i, j in zip(old_range, new_range, strict=True)
-            ]
-            continue
-        i, j = old_range.start, new_range.start
-        for a, b in [*_pairs(old, new, old_range, new_range), (old_range.stop, new_range.stop)]:
-            removed = [Line(k + 1, [Span(old[k], False)]) for k in range(i, a)]
-            added = [Line(k + 1, [Span(new[k], False)]) for k in range(j, b)]
-            rows += [Row(left, right, True) for left, right in zip_longest(removed, added)]
-            if a < old_range.stop:
-                old_spans, new_spans = words.mark(old[a], new[b])
-                rows.append(Row(Line(a + 1, old_spans), Line(b + 1, new_spans), True))
-            i, j = a + 1, b + 1
+    rows: list[Row | Fold] = []
+    runs = list(blocks(old, new))
+    for index, (changed, olds, news) in enumerate(runs):
+        head, tail = CONTEXT * (index > 0), CONTEXT * (index < len(runs) - 1)
+        if changed:
+            rows += _changed(old, new, olds, news)
+        elif whole or (hidden := len(olds) - head - tail) <= 1:
+            rows += _same(old, olds, news)
+        else:
+            rows += [*_same(old, olds[:head], news[:head]), Fold(hidden)]
+            rows += _same(old, olds[head + hidden :], news[head + hidden :])
     return rows
 
 
-def fold(rows: list[Row], context: int = CONTEXT) -> list[Row | Fold]:
-    folded: list[Row | Fold] = []
-    runs = [(changed, list(run)) for changed, run in groupby(rows, lambda row: row.changed)]
-    for index, (changed, run) in enumerate(runs):
-        head = context if index > 0 else 0
-        tail = context if index < len(runs) - 1 else 0
-        if changed or len(run) <= head + tail + 1:
-            folded += run
-        else:
-            folded += [*run[:head], Fold(len(run) - head - tail), *run[len(run) - tail :]]
-    return folded
+def _same(old: list[str], olds: range, news: range) -> Iterator[Row]:
+    for i, j in zip(olds, news, strict=True):
+        spans = [Span(old[i], False)]
+        yield Row(Line(i + 1, spans), Line(j + 1, spans), False)
+
+
+def _changed(old: list[str], new: list[str], olds: range, news: range) -> Iterator[Row]:
+    i, j = olds.start, news.start
+    for a, b in [*_pairs(old, new, olds, news), (olds.stop, news.stop)]:
+        removed = [Line(k + 1, [Span(old[k], False)]) for k in range(i, a)]
+        added = [Line(k + 1, [Span(new[k], False)]) for k in range(j, b)]
+        yield from (Row(left, right, True) for left, right in zip_longest(removed, added))
+        if a < olds.stop:
+            old_spans, new_spans = words.mark(old[a], new[b])
+            yield Row(Line(a + 1, old_spans), Line(b + 1, new_spans), True)
+        i, j = a + 1, b + 1
 
 
 def blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:

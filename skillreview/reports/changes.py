@@ -75,7 +75,7 @@ def file_diff(
 ) -> FileDiff:
     diff = FileDiff(printable(path), old, new)
     try:
-        rows = lines.compare(_text(objects, old), _text(objects, new))
+        rows = lines.compare(_text(objects, old), _text(objects, new), whole=whole)
     except Unreadable as error:
         return diff._replace(note=error.message)
     except lines.TooLong:
@@ -85,9 +85,9 @@ def file_diff(
                 limit=lines.MOST_LINES,
             )
         )
-    changed = [row for row in rows if row.changed]
+    changed = [row for row in rows if isinstance(row, Row) and row.changed]
     return diff._replace(
-        rows=list(rows) if whole else lines.fold(rows),
+        rows=rows,
         added=sum(row.new is not None for row in changed),
         removed=sum(row.old is not None for row in changed),
     )

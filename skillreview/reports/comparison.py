@@ -126,14 +126,14 @@ def beneath(objects: Objects, round: Round) -> list[Comparison]:
     today = review.released(Revision(objects, round.branch_tip), round)
     if today.reviewed_files == whole.candidate.skill.reviewed_files:
         return [whole]
-    return [whole, Comparison(round.repository, whole.base.skill, today)]
+    return [whole, Comparison(round.repository, whole.base.skill, today, callers=whole.callers)]
 
 
 def through(objects: Objects, round: Round, last: Round) -> Comparison | None:
     """From before a round to after the last one that is kept together with it."""
     first, final = (review.versions(objects, each) for each in (round, last))
     return (
-        Comparison(round.repository, first.before, final.after)
+        Comparison(last.repository, first.before, final.after)
         if first and final and last != round
         else None
     )

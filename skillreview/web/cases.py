@@ -60,7 +60,7 @@ def _diff(before: Run | None, after: Run) -> list[Row | Fold]:
         return []
     old, new = (trial.text for trial in trials)
     is_short = (old + new).count("\n") < 2 * ROWS_AT_FIRST
-    return lines.fold(lines.compare(old, new)) if old != new and is_short else []
+    return lines.compare(old, new, whole=False) if old != new and is_short else []
 
 
 @require_POST

@@ -12,7 +12,7 @@ MOST_KEPT_TOGETHER = 200
 
 def page_for(repository: Repository, keys: list[str]) -> str | None:
     """The page for the first skill among these rounds. The others queue behind it."""
-    if not (places := by_place(repository, keys[:MOST_KEPT_TOGETHER])):
+    if not keys or not (places := by_place(repository, keys[:MOST_KEPT_TOGETHER])):
         return None
     ((skill_id, branch), first), *others = places.items()
     queued = [key for _, each in others for key in each]
