@@ -69,6 +69,7 @@ def test_a_reverted_break_warns_no_more(site, repo):
     _, broken, last = (site.key(repo.round(step)) for step in (2, 8, 14))
     assert "not kept broke step-8" in site.land("decide/", round=last, verdict="keep")
     site.land("decide/", round=broken, verdict="revert")
+    assert "To bring its edit back" in site.text(f"rounds/{broken}/")
     assert "Kept “edit 14”" in site.land("decide/", round=last, verdict="keep")
 
 

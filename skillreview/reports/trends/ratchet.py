@@ -94,7 +94,8 @@ def _summary(facts: Facts) -> list[str]:
             % counts
         )
         if facts.scope.period:
-            sentences.append(_("A round counts on the day it was made, a decision on its own."))
+            how = _("Rounds go by the day of their edit, and decisions by the day of deciding.")
+            sentences.append(how)
     modes = Counter(row.mode for row in facts.evals)
     for each in facts.log_counts:
         modes[each.mode] += each.rows
@@ -144,8 +145,8 @@ def _charts(facts: Facts) -> list[Chart]:
     }
     note = _(
         "Each score is a share of the points that it measures. ▲ kept, ✕ reverted or dropped, ● "
-        "undecided. A score known only from a log is marked as the log says. Hollow marks "
-        "are dry runs."
+        "undecided, ◆ the start or today. A score known only from a log is marked as the log says. "
+        "Hollow marks are dry runs."
     )
     if facts.has_earlier_steps:
         note = _("Only the latest %(count)s are drawn.") % {"count": len(steps)} + " " + note
