@@ -83,3 +83,8 @@ class Unreadable(BadInput):
 
     def problem(self, file: str) -> Problem:
         return Problem(file, self.line, self.message)
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" (+{more})" * (more > 0)

@@ -94,6 +94,25 @@ window.addEventListener("pageshow", () => {
   showSelection();
 });
 
+// When keeping rounds together, each way out of the page carries the selection as it now is.
+function carryTicks() {
+  const boxes = all("#decision [type=checkbox][name=round]");
+  for (const way of boxes.length ? all("#decision a[data-item], form[action*='/dismiss/']") : []) {
+    const name = way.matches("a") ? "href" : "action";
+    const url = new URL(way.getAttribute(name), location);
+    const keys = new Set(url.searchParams.get("queued")?.split(" "));
+    for (const box of boxes) {
+      if (box.checked) keys.add(box.value);
+      else if (!box.closest(".item").querySelector(".obstacle")) keys.delete(box.value);
+    }
+    url.searchParams.set("queued", [...keys].join(" "));
+    way.setAttribute(name, url);
+  }
+}
+
+document.addEventListener("change", carryTicks);
+window.addEventListener("pageshow", carryTicks);
+
 // A refusal was about the rounds that were ticked then.
 document.addEventListener("change", ({ target }) => {
   if (target.name === "round") document.querySelector("#outcome [role=alert]")?.remove();
@@ -154,7 +173,9 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "c") {
     if (!event.repeat) document.querySelector("[name=acknowledged]:not(:checked)")?.click();
   } else if (event.key === "x") {
-    document.activeElement.closest(".item, .ticket, .choice")?.querySelector("input")?.click();
+    const row = document.activeElement.closest(".item, .ticket, .choice");
+    row?.querySelector("input")?.click();
+    row?.querySelector("textarea")?.focus();
   } else if (event.key === "X") {
     document.activeElement.closest("section")?.querySelector("[data-action=selectAll]")?.click();
   } else {

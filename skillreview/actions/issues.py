@@ -23,7 +23,7 @@ TEXT_FIELDS = ("symptom", "expected", "root_cause", "source", "task_type")
 
 
 @transaction.atomic
-def log(skill: Skill, typed: Mapping[str, str]) -> Issue:
+def log(skill: Skill, typed: Mapping[str, str], original: Issue | None = None) -> Issue:
     """The same words again, before the first has landed, are a double click."""
     repository, values = skill.repository, _checked({"symptom": "", "severity": "medium", **typed})
     if same := skill.issues.filter(line=0, symptom=values["symptom"]).first():
@@ -42,8 +42,23 @@ def log(skill: Skill, typed: Mapping[str, str]) -> Issue:
             "status": "open",
             "id": key,
         }
+        | (_carried_over(original) if original else {})
     )
     return _changed(issue)
+
+
+def _carried_over(original: Issue) -> dict[str, Any]:
+    """A move makes no new issue, so its age and its history go along."""
+    fields = original.fields
+    return {
+        **{name: fields[name] for name in ("date", "root_cause", "seen_again") if fields.get(name)},
+        "status": "triaged" if original.status == "triaged" else "open",
+        "moved_from": _place(original),
+    }
+
+
+def _place(issue: Issue) -> str:
+    return f"{issue.skill_name}: {issue.key}"
 
 
 @transaction.atomic
@@ -66,8 +81,7 @@ def hand_over(original: Issue, successor: Issue) -> None:
     """Closes an issue whose skill has gone, and says where it is dealt with now."""
     original.refresh_from_db()
     if original.stage not in issues.FINISHED:
-        place = f"{successor.skill_name}: {successor.key}"
-        _edit(original, {**_status(original, Stage.WONTFIX.value), "moved_to": place})
+        _edit(original, {**_status(original, Stage.WONTFIX.value), "moved_to": _place(successor)})
         original.repository.announce_change()
 
 

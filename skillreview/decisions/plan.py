@@ -30,8 +30,7 @@ from skillreview.formats.versions import Step, Version, highest, is_newer
 from skillreview.library import team_rubric
 from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.messages import Refused, Unreadable, say
-from skillreview.method.gate import first_few
+from skillreview.messages import Refused, Unreadable, first_few, say
 from skillreview.vcs.cat_file import MissingObject
 from skillreview.vcs.objects import Person
 
@@ -113,8 +112,12 @@ def decide(
     if intent.verdict == "revert":
         undoings = {round.record.id: _undo(draft, folder, round, intent) for round in rounds[::-1]}
     books = Bookkeeping(draft, folder, name, highest(round.before.version for round in rounds))
-    choose_version = _kept_version if intent.verdict == "keep" else _reverted_version
-    choices = {step: choose_version(books, rounds, step) for step in get_args(Step)}
+    choices = {
+        step: _kept_version(books, rounds, step)
+        if intent.verdict == "keep"
+        else _reverted_version(books, rounds, undoings)
+        for step in get_args(Step)
+    }
     version, entry = choices[intent.step]
     review: dict[str, object] = {
         "decision": intent.verdict,
@@ -212,8 +215,10 @@ def _kept_version(
 
 
 def _reverted_version(
-    books: Bookkeeping, rounds: list[_Round], step: Step
+    books: Bookkeeping, rounds: list[_Round], undoings: Mapping[str, Transition]
 ) -> tuple[Version | None, Version | None]:
+    if all(undoing.before == undoing.after for undoing in undoings.values()):
+        return None, None
     was_kept = any(round.subject.was_kept for round in rounds)
     if was_kept or version_of(rounds[0].before) != books.version:
         version = books.next_version("patch")
@@ -314,7 +319,7 @@ def _message(
     name: str, rounds: list[_Round], intent: Intent, old: Version | None, new: Version | None
 ) -> str:
     verb = "Keep" if intent.verdict == "keep" else "Revert"
-    what = f"round {rounds[0].record.id}" if len(rounds) == 1 else f"{len(rounds)} rounds"
+    what = f"round {rounds[0].record.id}" if len(rounds) == 1 else f"({len(rounds)} rounds)"
     if new and new != old:
         title = f"Release {name} {new}"
     else:

@@ -15,6 +15,7 @@ from skillreview.messages import Refused, say
 from skillreview.models import Landing, Repository, Round, State
 from skillreview.models.round import RESTING_STATE
 from skillreview.reports.plans import plan, to_measure
+from skillreview.reports.review import released
 from skillreview.vcs.objects import Objects, Person
 
 
@@ -59,6 +60,9 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     if version := to_measure(draft, list(rounds), intent):
         run_free(repository, Exam(version).sittings(version))
     outcome = plan(draft, repository, list(rounds), intent)
+    if any(round.is_blocked for round in rounds):  # the next page must know what passes again
+        left = released(draft, rounds[0])
+        run_free(repository, Exam(left).sittings(left))
     if branch == repository.indexed_branch:
         landing.details["issue_edits"] = outcome.issue_edits
         landing.save(update_fields=["details"])

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from skillreview.formats.log_cells import Risk
 from skillreview.formats.record import CaseResult, Change, Evals
-from skillreview.messages import Message, say
+from skillreview.messages import Message, first_few, say
 from skillreview.method.advice import Advice
 from skillreview.method.marks import Standing
 
@@ -161,8 +161,3 @@ def suggested_maturity(maturity: str, results: Sequence[str]) -> str | None:
 def _ids(cases: Iterable[CaseResult], *changes: Change) -> str:
     ids = list(dict.fromkeys(case.id for case in cases if not changes or case.change in changes))
     return first_few(ids, MOST_IDS_NAMED)
-
-
-def first_few(names: Sequence[str], most: int = 3) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" (+{more})" * (more > 0)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from skillreview.formats import frontmatter, markdown
 from skillreview.formats.text import INVISIBLE, normalised
-from skillreview.messages import say
-from skillreview.method.gate import Concern, first_few
+from skillreview.messages import first_few, say
+from skillreview.method.gate import Concern
 
 MOST_LINES = 50
 MOST_GROWTH = 1.5

@@ -9,8 +9,7 @@ from django.db.models import Count, Max, QuerySet
 from skillreview.formats.issues import FINISHED
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, digest
-from skillreview.messages import Message, say
-from skillreview.method.gate import first_few
+from skillreview.messages import Message, first_few, say
 from skillreview.method.pruning import LEAST_CASES
 from skillreview.models import (
     HealthFinding,
@@ -24,6 +23,7 @@ from skillreview.models import (
 )
 from skillreview.reports import skills, uses
 from skillreview.reports.ledger import Ledger, Run
+from skillreview.reports.lookup import about
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 
@@ -198,5 +198,7 @@ class LooseEnds(NamedTuple):
 def loose_ends(skill: Skill) -> LooseEnds:
     return LooseEnds(
         skill.rounds.filter(state=State.REVIEW, origin=Origin.COMMIT).count(),
-        skill.issues.exclude(stage__in=FINISHED).count(),
+        skill.repository.issues.filter(about(Skill.objects.filter(pk=skill.pk)))
+        .exclude(stage__in=FINISHED)
+        .count(),
     )

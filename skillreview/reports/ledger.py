@@ -130,7 +130,14 @@ class Run(NamedTuple):
         for graded in (graded for graded in self.repeats if graded.attempt.result == result):
             if graded.trial.error:
                 return Message(*graded.trial.error)
-            for mark in (mark for mark in graded.all_marks if mark.result == result):
+            for mark in (alike := [mark for mark in graded.all_marks if mark.result == result]):
+                if result == "fail" and len(alike) > 1:
+                    return say(
+                        "Failed: %(check)s. %(cause)s Other checks that failed: %(count)s.",
+                        check=mark.claim,
+                        cause=mark.detail or "",
+                        count=len(alike) - 1,
+                    )
                 if result == "fail":
                     return say(
                         "Failed: %(check)s. %(cause)s",

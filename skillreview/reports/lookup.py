@@ -45,9 +45,21 @@ def find_skill(repository: Repository, text: str) -> Skill:
     path = re.sub(r"(?i)(?:^|/)skill\.md$", "", text.replace("\\", "/"))
     path = path.removeprefix(f"{repository.path}/").removeprefix("./").rstrip("/") or "."
     skills = repository.skills.filter(is_present=True)
-    found = list(skills.filter(path=path)) or list(
-        skills.filter(Q(name=path) | Q(path__endswith=f"/{path}"))
-    )
+    named = Q(name=path) | Q(path__endswith=f"/{path}")
+    found = list(skills.filter(path=path)) or list(skills.filter(named))
+    if (
+        not found
+        and (gone := repository.skills.filter(named | Q(path=path)).first())
+        and gone.retirement
+    ):
+        raise BadInput(
+            say(
+                "%(skill)s has been retired, by round %(round)s: %(title)s.",
+                skill=gone.name,
+                round=gone.retirement.key,
+                title=gone.retirement.subject,
+            )
+        )
     if not found:
         raise BadInput(
             say(

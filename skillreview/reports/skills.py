@@ -1,5 +1,6 @@
 """The library, and one skill's standing."""
 
+from posixpath import normpath
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
@@ -8,6 +9,7 @@ from skillreview.formats.log_cells import is_dry_run
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import verbatim
+from skillreview.method.checks import resources
 from skillreview.method.gate import DryRuns
 from skillreview.method.quotes import line_of
 from skillreview.method.rubric import CLUSTER, NAMES
@@ -117,3 +119,9 @@ def by_model(skill: Snapshot, score: ModelScore) -> Assessment | None:
         if mark["score"] < 10
     ]
     return static._replace(scores=score.scores, findings=findings + static.runtime_ties)
+
+
+def missing_outside(tip: Revision, skill: Snapshot) -> list[str]:
+    """What it points to elsewhere, and the repository does not have."""
+    named = resources.outside(skill.raw_text or "")[: resources.MOST_LISTED]
+    return [path for path in named if not tip.entry(normpath(f"{skill.folder}/{path}"))]

@@ -17,6 +17,7 @@ from skillreview.actions import rounds as actions
 from skillreview.decisions.plan import summary
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Repository, Round, Source, State
+from skillreview.reports.health import loose_ends
 from skillreview.web.forms import reason_and_step, seen_at
 from skillreview.web.pages import (
     filters_from,
@@ -123,7 +124,9 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
         return go_after_saving(request, queued, _outcome(landing, rounds))
     filters = replace(filters, queued="")
     key: str | None = rounds[0].key
-    if filters.view == "waiting":
+    skill = rounds[0].skill
+    has_loose_ends = skill.retirement == rounds[0] and any(loose_ends(skill))  # its page has them
+    if filters.view == "waiting" and not has_loose_ends:
         previous, following = filters.neighbours(rounds[0])
         key = _follower(rounds[0]) or following or previous
     if key:

@@ -131,6 +131,6 @@ def retire(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
         skill=skill,
         is_audited=_request_audit(repository),
         evidence=health.evidence(skill),
-        **health.loose_ends(skill)._asdict(),
+        loose_ends=health.loose_ends(skill),
         into=text_in(request.GET, "into", 1_000),
     )

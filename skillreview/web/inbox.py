@@ -13,7 +13,7 @@ from skillreview.models import Origin, Purpose, Repository, Run, Source
 from skillreview.reports import board, inbox, skills, spending
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
-from skillreview.web.selection import page_for
+from skillreview.web.selection import MOST_KEPT_TOGETHER, page_for
 
 _LISTED = (
     *round_item.COLUMNS,
@@ -77,7 +77,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
 def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, action = filters_from(request.GET), request.POST.get("action")
     chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
-    following = request.POST.get("then")
+    following, returning = request.POST.get("then"), []
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.
         newest = number_in(request.POST, "newest_id")
@@ -92,8 +92,9 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
     elif action == "undo-dismissal":
         chosen, action = inbox.last_dismissed(repository), "restore"
         filters = filters if filters.view == "waiting" else inbox.Filters()
+        returning = list(chosen.values_list("key", flat=True)[:MOST_KEPT_TOGETHER])
         if "open" in request.POST:
-            following = chosen.values_list("key", flat=True).first()
+            following = next(iter(returning), None)
     if action == "restore":
         count = actions.restore(repository, chosen)
         notice = ngettext(
@@ -111,5 +112,5 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
         url = reverse("round", args=[repository.slug, following])
     can_undo = action != "restore" and count
     messages.success(request, notice % {"count": count}, "undo" if can_undo else "")
-    queued = can_undo and page_for(repository, filters.queued.split())
+    queued = filters.queued and page_for(repository, [*returning, *filters.queued.split()])
     return go(request, queued or f"{url}?{replace(filters, queued='').query}")

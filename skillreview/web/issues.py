@@ -63,7 +63,7 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
     if original := skill.issues.filter(pk=number_in(request.POST, "duplicate_of")).first():
         issue, notice = actions.see_again(original, typed), _("Noted as this issue, seen again.")
     else:
-        issue, notice = actions.log(skill, typed), _("The issue is on the board.")
+        issue, notice = actions.log(skill, typed, moving), _("The issue is on the board.")
     if moving:
         actions.hand_over(moving, issue)
     return go_after_saving(request, reverse("issue", args=[repository.slug, issue.pk]), notice)
@@ -132,10 +132,20 @@ def issue_page(request: HttpRequest, repository: Repository, issue_id: int) -> H
         severities=dict.fromkeys([*issues.SEVERITIES, issue.severity]),
         attempts=issues.entries(fields, "attempts"),
         sightings=issues.entries(fields, "seen_again"),
-        others=[(key, value) for key, value in fields.items() if key not in issues.KNOWN_KEYS],
+        moves=(moves := _moves(issue)),
+        others=[pair for pair in fields.items() if pair[0] not in {*issues.KNOWN_KEYS, *moves}],
         is_grading=is_grading,
         **(_evidence(issue, skill) if skill else {}),
     )
+
+
+def _moves(issue: Issue) -> dict[str, Issue]:
+    found = {}
+    for name in issue.fields.keys() & {"moved_to", "moved_from"}:
+        skill_name, _colon, key = str(issue.fields[name]).rpartition(": ")
+        if other := issue.repository.issues.filter(key=key, skill_name=skill_name).first():
+            found[name] = other
+    return found
 
 
 def _retirement(issue: Issue) -> Round | None:

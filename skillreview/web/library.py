@@ -29,7 +29,9 @@ from skillreview.models import (
     State,
 )
 from skillreview.reports import skills, spending
+from skillreview.reports.ledger import Ledger
 from skillreview.reports.radar import radar
+from skillreview.reports.standings import runs
 from skillreview.web import evals, round_item, uses
 from skillreview.web.case_scope import Scope
 from skillreview.web.deciding import follow
@@ -115,7 +117,8 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
 
 def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
     with repository.mirror.objects() as objects:
-        current = Revision(objects, repository.tip).skill(skill.path)
+        tip = Revision(objects, repository.tip)
+        current = tip.skill(skill.path)
         text, problems = current.reading()
         now = current.assessment()
         if now is None:
@@ -124,7 +127,8 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         before = baseline.assessment() if baseline else None
         score = ModelScore.objects.filter(key=skill.score_key).last()
         model = skills.by_model(current, score) if score else None
-        needs = readiness.needs(Exam(current), skill.issues.exists())
+        exam = Exam(current)
+        needs = readiness.needs(exam, skill.issues.exists())
         static_total = team_rubric.current().total(now.scores)
         now = now._replace(scores=skill.with_performance(now.scores))
         model = model and model._replace(scores=skill.with_performance(model.scores))
@@ -134,6 +138,8 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         return {
             "text": text,
             "note_names": list(filter(None, map(current.find, NOTES))),
+            "failing": sum(run.standing.result == "fail" for run in runs(Ledger(repository), exam)),
+            "missing_outside": skills.missing_outside(tip, current),
             "needs": needs,
             "lacks": [need for need in needs if not need.is_met],
             "can_scaffold": any(need.is_file and not need.is_met for need in needs),

@@ -61,7 +61,7 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         offered=[(round, round in chosen, left_out.get(round)) for round in offered],
         keep=found,
         obstacles=obstacles,
-        concerns_by_round=concerns,
+        concerns_by_round=[(round, each) for round, each in concerns if each],
         blocked_later=blocked_later(chosen[0], chosen) if chosen else (),
         contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),

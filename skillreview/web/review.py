@@ -11,7 +11,7 @@ from skillreview.formats.record import Verdict
 from skillreview.formats.text import printable
 from skillreview.library.snapshot import Revision
 from skillreview.models import Attempt, Origin, Repository, Role, Round, Source, State
-from skillreview.reports import changes, inbox, links, review
+from skillreview.reports import changes, health, inbox, links, review
 from skillreview.reports.lookup import blocked_later, later_rounds
 from skillreview.reports.plans import Preview, lost_among, preview
 from skillreview.reports.studies import routing
@@ -86,6 +86,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "changes_description": routing.changes_description(versions)
                 and versions.after.file_name,
                 "retires": not versions.after.file_name,
+                "loose_ends": not versions.after.file_name
+                and round.state in (State.REVIEW, State.KEPT)
+                and health.loose_ends(round.skill),
                 "can_amend": role_in(request) > Role.VIEWER and _can_amend(round, versions),
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),

@@ -38,7 +38,7 @@ def round_item(
         if selectable and (round.state == State.REVIEW or round.is_dismissed)
         else ""
     )
-    remark = f"<div>{_span('down small', filters.translated(note))}</div>" if note else ""
+    remark = f"<div>{_span('obstacle down small', filters.translated(note))}</div>" if note else ""
     return mark_safe(
         f'<div class="item">{box}<div class="grow">'
         f'<a href="{escape(url)}" data-item>{escape(summary(round.subject))}</a>'

@@ -24,6 +24,8 @@ def tickets(
     select, first, seen, unsaved, round = map(
         escape, (_("Select"), _("Fix first"), _("Times seen"), _("Not committed yet"), _("Round"))
     )
+    no_skill = escape(_("No such skill"))
+    gone = f' <span class="tag">{no_skill}</span>'
     aged, named = cache(age), cache(severity_name)
     html = []
     for issue in issues:
@@ -48,7 +50,7 @@ def tickets(
             f'<a href="{root}issues/{issue.pk}/" data-item draggable="false">'
             f"{escape(issue.symptom[:SHOWN_CHARACTERS] or issue.key)}</a>"
             "<div "
-            f'class="row"><span>{escape(issue.skill_name)}</span>'
+            f'class="row"><span>{escape(issue.skill_name)}{gone * (not issue.skill_id)}</span>'
             f"{_evidence(root, board, issue, round)}</div></article>"
         )
     return mark_safe("".join(html))

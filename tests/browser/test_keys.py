@@ -91,3 +91,16 @@ def test_ticks_outlast_a_look_at_a_round_and_nothing_else(demo):
         page.keyboard.press("i")
         page.locator("#results").wait_for()
         expect(page.locator("[name=round]:checked")).to_have_count(count)
+
+
+def test_an_unticked_round_stays_so_after_a_look_at_another(serve, repo):
+    for step in (2, 8, 14):
+        repo.round(step)
+    page = serve(repo)
+    page.get_by_role("link", name="Keep 3 together").click()
+    page.get_by_role("checkbox", name="edit 8").uncheck()
+    page.get_by_role("link", name="edit 14").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("edit 14")
+    page.keyboard.press("q")
+    expect(page.locator("[type=checkbox][name=round]:checked")).to_have_count(2)
+    expect(page.get_by_role("checkbox", name="edit 8")).not_to_be_checked()

@@ -1,3 +1,4 @@
+from skillreview.jobs.grading import grade_due
 from tests.support import CHANGELOG, EVALS, SKILL, evals, holds_step, log, log_row, skill_text
 
 
@@ -68,7 +69,9 @@ def test_a_reverted_break_warns_no_more(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
     _, broken, last = (site.key(repo.round(step)) for step in (2, 8, 14))
     assert "not kept broke step-8" in site.land("decide/", round=last, verdict="keep")
+    grade_due(site.repository)
     site.land("decide/", round=broken, verdict="revert")
+    assert "not kept broke" not in site.text(f"{site.skill}release/")
     assert "To bring its edit back" in site.text(f"rounds/{broken}/")
     assert "Kept “edit 14”" in site.land("decide/", round=last, verdict="keep")
 
@@ -94,3 +97,13 @@ def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
     site.land("decide/", round=keys, verdict="revert")
     for note in ('2": as advised', '8": it broke step-8', '14": no reason given'):
         assert note in repo.read(CHANGELOG)
+
+
+def test_undoing_a_dismissal_returns_to_the_selection(site, repo):
+    first, _, last = (site.key(repo.round(step)) for step in (2, 8, 14))
+    page = site.client.get(
+        site.post(f"dismiss/?queued={first}+{last}", round=first, action="dismiss").url
+    )
+    assert f'queued={last}"' in page.text.partition('class="toasts"')[2]
+    undone = site.post(f"dismiss/?queued={last}", action="undo-dismissal")
+    assert ticks(site.client.get(undone.url)) == [(True, False), (False, False), (True, False)]

@@ -2,7 +2,20 @@ import plotly.graph_objects as go
 import pytest
 
 from skillreview.jobs import auditing
-from tests.support import FOLDER, ISSUES, SKILL, issue, log, log_row, skill_of, skill_text
+from skillreview.jobs.grading import grade_due
+from tests.support import (
+    EVALS,
+    FOLDER,
+    ISSUES,
+    SKILL,
+    evals,
+    holds_step,
+    issue,
+    log,
+    log_row,
+    skill_of,
+    skill_text,
+)
 
 BRANCH = "If the file is missing, stop and ask for it.\n"
 
@@ -126,7 +139,12 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     site.work()
     assert "Its unfinished issues: 1." in site.text(f"{site.skill}retire/")
     site.land(f"{site.skill}retire/", into="times")
-    site.land("decide/", round=site.repository.rounds.get().key, verdict="keep", acknowledged="*")
+    round = site.repository.rounds.get()
+    assert round.removed == len(skill_text().splitlines())
+    kept = site.land("decide/", round=round.key, verdict="keep", acknowledged="*")
+    assert "Its unfinished issues: 1." in kept
+    assert "No such skill" in site.text("issues/")
+    assert f"retired, by round {round.key}" in site.post("issues/new/", skill="dates").text
     assert site.get().context["top_issue"] is None
     for name in ("skills/dates", "dates", "skills/"):
         assert "Wrong month" in site.text("issues/", skill=name)
@@ -137,8 +155,24 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     site.post(f"issues/new/?moving={id}", skill="times", symptom="Wrong month", severity="low")
     site.land("issues/publish/")
     (old,), (new,) = repo.issues(), repo.issues("skills/times/skill-issues.jsonl")
+    assert (new["date"], new["moved_from"]) == (old["date"], f"dates: {old['id']}")
+    assert "Moved to:" in site.text(f"issues/{id}/")
     assert (old["status"], old["moved_to"], new["status"]) == (
         "wontfix",
         f"times: {new['id']}",
         "open",
     )
+
+
+def test_a_skills_page_names_what_its_scores_cannot_show(site, repo):
+    assert "Beyond the scores" not in site.text(site.skill)
+    pointers = "参见 ../shared/a.md。See `../shared/b.md`, [c](../../c.md).\n```\n../d.md\n```\n"
+    case = holds_step(2, checks=[{"contains": "ISO"}, {"contains": "UTC"}])
+    files = {SKILL: skill_text() + pointers, "skills/shared/b.md": "B", EVALS: evals(case)}
+    repo.commit("more", files | {ISSUES: issue("Wrong month")})
+    site.work()
+    grade_due(site.repository)
+    page = site.get(site.skill, tab="evals")
+    assert page.context["missing_outside"] == ["../shared/a.md", "../../c.md"]
+    for words in ("1 case fails.", "1 issue is unfinished.", "Other checks that failed: 1."):
+        assert words in page.text

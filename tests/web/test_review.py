@@ -287,6 +287,7 @@ def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choic
     (question,) = site.get(f"rounds/{ten}/conflict/").context["questions"]
     site.land(f"rounds/{ten}/conflict/", **{f"choice-{question['id']}": choice})
     assert f'Reverted "Give 10", {words}' in repo.read(CHANGELOG)
+    assert repo.json(META)["version"] == ("1.0.1" if choice == "current" else "1.0.2")
     is_flagged = "took out all that this round changed" in site.text(f"rounds/{twenty}/")
     assert is_flagged == (choice == "original")
 

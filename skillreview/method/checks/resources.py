@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
-from skillreview.formats import layout
+from skillreview.formats import layout, markdown
 from skillreview.messages import say
 from skillreview.method.checks import Deduction
 from skillreview.method.document import Document
@@ -20,6 +20,9 @@ _BUNDLED = re.compile(
 )
 _PART_OF_LONGER_PATH = re.compile(r"[A-Za-z0-9_/\\~$>}@-]")
 _PLACEHOLDER = re.compile(r"[:{}$*~…%\[]|^/|\.\.\.|xxx|path/to|\byour[-_]")
+_OUTSIDE = re.compile(
+    r"(?<![\w./-])(?:\.\./)++\w[\w./-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,9}(?![\w/*{<-])", re.ASCII
+)
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
 
@@ -44,6 +47,14 @@ def check(document: Document, files: Collection[str]) -> Iterator[Deduction]:
             say("%(path)s is not in the skill's folder.", path=path),
             say("Add the file, correct the path, or drop the reference."),
         )
+
+
+def outside(text: str) -> list[str]:
+    """The files that it names by a path which leaves its folder. They cost no points."""
+    prose = "\n".join(markdown.prose(text.split("\n"))) if "../" in text else ""
+    return [
+        path for path in dict.fromkeys(_OUTSIDE.findall(prose)) if not _PLACEHOLDER.search(path)
+    ]
 
 
 def _linked(line: str) -> Iterator[str]:

@@ -5,9 +5,11 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillreview.messages import say
+from skillreview.messages import first_few, say
 from skillreview.method.checks import Deduction
 from skillreview.method.document import Document
+
+MOST_NAMED = 8
 
 _NAMED_STEP = re.compile(
     r"\n(?:#{1,6} |[-*] )?(?:\*\*)?[^\w\n|]{0,4}+(?:\d[\d.]* )?"
@@ -102,9 +104,11 @@ def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
             incomplete[0].row,
             2 if 3 * len(incomplete) > 2 * len(found) else 1,
             say(
-                "%(count)s of %(total)s steps do not name both their input and their output.",
+                "%(count)s of %(total)s steps do not name both their input and their output. "
+                "They start at lines %(lines)s.",
                 count=len(incomplete),
                 total=len(found),
+                lines=first_few([str(step.row + 1) for step in incomplete], MOST_NAMED),
             ),
             say("Say what each step takes, and what it passes to the next."),
         )

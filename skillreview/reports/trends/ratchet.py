@@ -91,7 +91,7 @@ def _summary(facts: Facts) -> list[str]:
                 "Rounds with a diff: %(all)s. Kept: %(kept)s. Reverted: %(reverted)s. "
                 "Awaiting review: %(waiting)s."
             )
-            % counts
+            % {name: f"{count:,}" for name, count in counts.items()}
         )
         if facts.scope.period:
             how = _("Rounds go by the day of their edit, and decisions by the day of deciding.")

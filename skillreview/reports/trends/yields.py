@@ -152,7 +152,7 @@ def _summary(facts: Facts) -> list[str]:
                 "Rounds in the optimisers' logs: %(all)s. Logged as keep: %(keep)s; as "
                 "revert: %(revert)s."
             )
-            % counts
+            % {name: f"{count:,}" for name, count in counts.items()}
         )
     kept, spent = facts.states["kept"], facts.spent
     if kept and spent and spent.tokens is not None:
