@@ -184,8 +184,8 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-// Ctrl+Enter sends a form from any of its fields. It never chooses a verdict: it only repeats the
-// one that was refused for want of a reason.
+// Ctrl+Enter sends a form from any of its fields. Where a form offers two verdicts, it only repeats
+// the one that was refused for want of a reason.
 
 // A form and a value, because the buttons are replaced when the round's cases have run.
 let asked = null;

@@ -20,6 +20,7 @@ from skillreview.models.landing import new_key
 
 QUIET = timedelta(minutes=1)
 TEXT_FIELDS = ("symptom", "expected", "root_cause", "source", "task_type")
+_HISTORY = ("date", "root_cause", "task_type", "seen_again", "attempts")
 
 
 @transaction.atomic
@@ -51,7 +52,7 @@ def _carried_over(original: Issue) -> dict[str, Any]:
     """A move makes no new issue, so its age and its history go along."""
     fields = original.fields
     return {
-        **{name: fields[name] for name in ("date", "root_cause", "seen_again") if fields.get(name)},
+        **{name: fields[name] for name in _HISTORY if fields.get(name)},
         "status": "triaged" if original.status == "triaged" else "open",
         "moved_from": _place(original),
     }

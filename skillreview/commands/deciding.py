@@ -85,10 +85,7 @@ def _suggested_maturity(round: Round) -> str | None:
 
 def _notes(round: Round) -> list[str]:
     evals = round.stored_record.decisions[-1].evals if round.stored_record else None
-    included = [
-        f"The release includes the later round {other.key}, which the gate blocks."
-        for other in blocked_later(round)
-    ]
+    included = [str(gate.includes_blocked(other.key)) for other in blocked_later(round)]
     if evals is None:
         return included
     counts = ", ".join(f"{count} {change}" for change, count in evals.counts.items())

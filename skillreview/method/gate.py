@@ -107,6 +107,12 @@ def inherited(cases: Sequence[CaseResult]) -> list[Concern]:
     return [Concern("inherited", message)] if ids else []
 
 
+def includes_blocked(round: str) -> Message:
+    return say(
+        "The release includes the later round %(round)s, which the gate blocks.", round=round
+    )
+
+
 def warning(cases: Sequence[CaseResult]) -> Message | None:
     ids = _ids((case for case in cases if case.risk == "medium"), *LOST)
     return (

@@ -36,9 +36,9 @@ class HealthFinding(models.Model):
         NO_LIFT = "no-lift", _("No lift")
         UNCOVERED = "uncovered", _("Uncovered tasks")
         SAME_NAME = "same-name", _("Same name")
-        MISSING = "missing", _("Missing skill")
         COPY = "copy", _("Near copy")
         COMPETES = "competes", _("Competing descriptions")
+        MISSING = "missing", _("Missing skill")  # it may be installed from elsewhere
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="findings")
     kind = models.TextField(choices=Kind)

@@ -1,7 +1,7 @@
 """Two versions of a skill, case by case. The gate's verdict comes from here and nowhere else."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from skillreview.messages import Message, Unreadable, say
 from skillreview.method import gate
 from skillreview.method.gate import Concern
 from skillreview.method.marks import Standing
-from skillreview.models import Origin, Repository, Round
+from skillreview.models import Origin, Repository, Round, State
 from skillreview.reports import review
 from skillreview.reports.ledger import Ledger, Run
 from skillreview.reports.lookup import unkept
@@ -116,17 +116,46 @@ def of_round(objects: Objects, round: Round) -> Comparison | None:
     return Comparison(round.repository, *found, _target(round, found.after)) if found else None
 
 
-def beneath(objects: Objects, round: Round) -> list[Comparison]:
-    """From before the unkept commits that a round stands on: to after it, and to its release."""
+class Inheritance(NamedTuple):
+    """From before an earlier commit that was not kept: to after a round, and to its release."""
+
+    to_round: Comparison
+    to_release: Comparison
+
+    @property
+    def broken(self) -> list[CaseResult]:
+        mended = self.to_release.passing
+        return [case for case in self.to_round.evals.cases if case.id not in mended]
+
+
+def beneath(objects: Objects, round: Round) -> Iterator[Inheritance]:
     if not round.skill.case_count or round.origin == Origin.BRANCH:
-        return []
-    first = unkept(round).filter(position__lt=round.position).in_order().first()
-    if first is None or (whole := through(objects, first, round)) is None:
-        return []
-    today = review.released(Revision(objects, round.branch_tip), round)
-    if today.reviewed_files == whole.candidate.skill.reviewed_files:
-        return [whole]
-    return [whole, Comparison(round.repository, whole.base.skill, today, callers=whole.callers)]
+        return
+    for start in _starts(objects, round):
+        if whole := through(objects, start, round):
+            today = review.released(Revision(objects, round.branch_tip), round)
+            if today.reviewed_files == whole.candidate.skill.reviewed_files:
+                yield Inheritance(whole, whole)
+            else:
+                base, callers = whole.base.skill, whole.callers
+                yield Inheritance(whole, Comparison(round.repository, base, today, callers=callers))
+
+
+def _starts(objects: Objects, round: Round) -> list[Round]:
+    """The first that waits may lack today's cases, so the first that has them is asked too."""
+
+    def yardstick(each: Round) -> str | None:
+        found = review.versions(objects, each)
+        return found.before.digests.yardstick if found else None
+
+    earlier = list(unkept(round).filter(position__lt=round.position).in_order())
+    waiting = [each for each in earlier if each.state == State.REVIEW]
+    own = yardstick(round) if len(waiting) > 1 else None
+    firsts = [
+        *waiting[:1],
+        next((each for each in waiting if own and yardstick(each) == own), None),
+    ]
+    return [each for each in earlier if each in firsts or each.is_blocked]
 
 
 def through(objects: Objects, round: Round, last: Round) -> Comparison | None:
@@ -157,9 +186,11 @@ def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
             files=", ".join(code[:3]),
         )
         concerns.append(Concern("measure", message))
-    if spans := beneath(comparison.base.skill.objects, round):
-        settled = {case.id for case in gate.blocking(comparison.evals.cases)} | spans[-1].passing
-        concerns += gate.inherited([c for c in spans[0].evals.cases if c.id not in settled])
+    own = {case.id for case in gate.blocking(comparison.evals.cases)}
+    broken = (
+        case for each in beneath(comparison.base.skill.objects, round) for case in each.broken
+    )
+    concerns += gate.inherited([case for case in broken if case.id not in own])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
 
 

@@ -133,14 +133,14 @@ class Run(NamedTuple):
             for mark in (alike := [mark for mark in graded.all_marks if mark.result == result]):
                 if result == "fail" and len(alike) > 1:
                     return say(
-                        "Failed: %(check)s. %(cause)s Other checks that failed: %(count)s.",
+                        "Not met: %(check)s. %(cause)s Other checks that failed: %(count)s.",
                         check=mark.claim,
                         cause=mark.detail or "",
                         count=len(alike) - 1,
                     )
                 if result == "fail":
                     return say(
-                        "Failed: %(check)s. %(cause)s",
+                        "Not met: %(check)s. %(cause)s",
                         check=mark.claim,
                         cause=mark.detail or "",
                     )

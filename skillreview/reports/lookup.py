@@ -91,16 +91,20 @@ def skills_called(repository: Repository, name: str) -> QuerySet[Skill]:
 
 
 def about(skills: QuerySet[Skill]) -> Q:
-    """For issues. Those of a skill that has gone are known by their file."""
+    """For issues. Those of a skill that has gone are known by their file, or by its name."""
     own_file = Concat("path", Value(f"/{layout.ISSUES}"), output_field=TextField())
-    return Q(skill__in=skills) | Q(skill=None, file__in=skills.values_list(own_file))
+    by_name = Q(skill_name__in=skills.filter(is_present=False).values("name"))
+    return Q(skill__in=skills) | Q(Q(file__in=skills.values_list(own_file)) | by_name, skill=None)
 
 
 def unkept(round: Round) -> Rounds:
-    """The commits of its skill and branch that wait, or were dismissed since the last kept one."""
+    """The commits of its skill and branch that wait, or were dismissed while blocked.
+
+    Once a later round is kept, a dismissed edit has been released.
+    """
     own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
     kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
-    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True)
+    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True, is_blocked=True)
     return own.filter(Q(state=State.REVIEW) | dismissed)
 
 

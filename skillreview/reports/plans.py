@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -18,7 +19,7 @@ from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Refused, UserError, say
-from skillreview.models import Origin, Repository, Round
+from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.reports import links, review
 from skillreview.reports.comparison import of_round
 from skillreview.reports.lookup import later_rounds
@@ -129,6 +130,21 @@ def lost_among(tip: Revision, rounds: list[Round]) -> Iterator[Round]:
             yield round
         else:
             living.add(found.after.fingerprint)
+
+
+def overwritten(repository: Repository, ids: list[int]) -> set[int]:
+    """Which of these waiting rounds a revert by hand has taken out. Git is asked only after one."""
+    by_hand = repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
+    exposed = repository.rounds.filter(
+        id__in=ids, state=State.REVIEW, skill__in=by_hand.values("rounds__skill")
+    )
+    lost: set[int] = set()
+    ordered = exposed.select_related("skill").order_by("skill", "branch", "position")
+    for _, group in groupby(ordered, attrgetter("skill_id", "branch")):
+        with repository.mirror.objects() as objects:
+            tip = Revision(objects, (rounds := list(group))[0].branch_tip)
+            lost.update(round.pk for round in lost_among(tip, rounds))
+    return lost
 
 
 def revert_with(objects: Objects, round: Round) -> list[Round]:

@@ -4,13 +4,14 @@ from django.contrib import messages
 from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext, gettext_lazy, ngettext
 from django.views.decorators.http import require_GET, require_POST
 
 from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
-from skillreview.models import Origin, Purpose, Repository, Run, Source
+from skillreview.models import Origin, Purpose, Repository, Run, Source, State
 from skillreview.reports import board, inbox, skills, spending
+from skillreview.reports.plans import overwritten
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 from skillreview.web.selection import MOST_KEPT_TOGETHER, page_for
@@ -50,6 +51,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         filters=filters,
         page=page,
         listed=listed,
+        overwritten=overwritten(repository, ids) if filters.view == "waiting" else (),
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,
@@ -103,10 +105,13 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             count,
         )
     else:
+        breaks = chosen.filter(state=State.REVIEW, origin=Origin.COMMIT, is_blocked=True).exists()
         count = actions.dismiss(repository, chosen)
         notice = ngettext(
             "Moved %(count)s round to History.", "Moved %(count)s rounds to History.", count
         )
+        if breaks:
+            notice += " " + gettext("A blocked edit stays on the branch until it is reverted.")
     url = reverse("inbox", args=[repository.slug])
     if following and following.isalnum():
         url = reverse("round", args=[repository.slug, following])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -52,6 +53,7 @@ def new(request: HttpRequest, repository: Repository) -> HttpResponse:
             severities=issues.SEVERITIES,
             skills=skills,
             moving=moving,
+            expected=actions.shown(moving)["expected"] if moving else "",
             severity=moving.severity
             if moving and moving.severity in issues.SEVERITIES
             else "medium",
@@ -149,7 +151,12 @@ def _moves(issue: Issue) -> dict[str, Issue]:
 
 
 def _retirement(issue: Issue) -> Round | None:
-    gone = issue.skill or issue.repository.skills.filter(path=layout.split(issue.file)[0]).first()
+    skills = issue.repository.skills.filter(is_present=False)
+    gone = (
+        issue.skill
+        or skills.filter(path=layout.split(issue.file)[0]).first()
+        or skills.filter(Q(name=issue.skill_name) | Q(path=issue.skill_name)).first()
+    )
     return gone.retirement if gone else None
 
 

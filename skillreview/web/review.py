@@ -40,7 +40,8 @@ def _amendment(round: Round) -> Round | None:
 def _can_amend(round: Round, versions: review.Versions) -> bool:
     waits = round.state == State.REVIEW and round.branch == round.repository.indexed_branch
     can_be_redone = round.state == State.STALE and round.origin == Origin.SUBMIT
-    return (waits or can_be_redone) and all(side.file_name for side in versions)
+    is_open = (waits or can_be_redone) and round.skill.is_present
+    return is_open and all(side.file_name for side in versions)
 
 
 @require_GET

@@ -39,11 +39,12 @@ def round_item(
         else ""
     )
     remark = f"<div>{_span('obstacle down small', filters.translated(note))}</div>" if note else ""
+    standing = _standing(round, with_state, round.pk in (context.get("overwritten") or ()))
     return mark_safe(
         f'<div class="item">{box}<div class="grow">'
         f'<a href="{escape(url)}" data-item>{escape(summary(round.subject))}</a>'
         f'<div class="muted small">{_about(round, with_skill)}</div>{remark}</div>'
-        f'<div class="row evidence">{_evidence(round)} {_standing(round, with_state)}</div></div>\n'
+        f'<div class="row evidence">{_evidence(round)} {standing}</div></div>\n'
     )
 
 
@@ -71,9 +72,11 @@ def _evidence(round: Round) -> str:
     return " ".join(parts)
 
 
-def _standing(round: Round, with_state: bool) -> str:
+def _standing(round: Round, with_state: bool, is_lost: bool) -> str:
     if with_state or round.state != State.REVIEW:
         return _span(f"tag {round.state}", filters.state_name(round.state))
+    if is_lost:
+        return _span("tag", gettext("Nothing left to keep"))
     if round.is_blocked:
         return _span("tag revert", gettext("Blocked"))
     if round.advice:

@@ -24,7 +24,7 @@ def tickets(
     select, first, seen, unsaved, round = map(
         escape, (_("Select"), _("Fix first"), _("Times seen"), _("Not committed yet"), _("Round"))
     )
-    no_skill = escape(_("No such skill"))
+    no_skill = escape(_("Not in the library"))
     gone = f' <span class="tag">{no_skill}</span>'
     aged, named = cache(age), cache(severity_name)
     html = []

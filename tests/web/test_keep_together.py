@@ -80,7 +80,7 @@ def test_a_dismissed_break_warns_until_it_has_been_released(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
     first, broken, third, last = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
     assert "gate blocks" in site.land("decide/", round=broken, verdict="keep")
-    site.post("dismiss/", round=broken, action="dismiss")
+    assert "stays on the branch" in site.land("dismiss/", round=broken, action="dismiss")
     assert "with this later edit that the gate blocks" in site.text(f"rounds/{first}/")
     site.post("dismiss/", round=first, action="dismiss")
     assert "not kept broke step-8" in site.land("decide/", round=third, verdict="keep")
@@ -107,3 +107,12 @@ def test_undoing_a_dismissal_returns_to_the_selection(site, repo):
     assert f'queued={last}"' in page.text.partition('class="toasts"')[2]
     undone = site.post(f"dismiss/?queued={last}", action="undo-dismissal")
     assert ticks(site.client.get(undone.url)) == [(True, False), (False, False), (True, False)]
+
+
+def test_a_tick_for_a_later_blocked_edit_goes_on_record(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    first, broken = (site.key(repo.round(step)) for step in (2, 8))
+    grade_due(site.repository)
+    site.land("decide/", round=first, verdict="keep", acknowledged=broken)
+    (ticked,) = repo.record({"id": first})["decisions"][0]["acknowledged"]
+    assert ticked["rule"] == "later" and broken in ticked["text"]

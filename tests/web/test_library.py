@@ -3,6 +3,8 @@ import pytest
 
 from skillreview.jobs import auditing
 from skillreview.jobs.grading import grade_due
+from skillreview.reports.trends.facts import Scope
+from skillreview.reports.trends.index import facts_of
 from tests.support import (
     EVALS,
     FOLDER,
@@ -143,7 +145,7 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     assert round.removed == len(skill_text().splitlines())
     kept = site.land("decide/", round=round.key, verdict="keep", acknowledged="*")
     assert "Its unfinished issues: 1." in kept
-    assert "No such skill" in site.text("issues/")
+    assert "Not in the library" in site.text("issues/")
     assert f"retired, by round {round.key}" in site.post("issues/new/", skill="dates").text
     assert site.get().context["top_issue"] is None
     for name in ("skills/dates", "dates", "skills/"):
@@ -156,6 +158,7 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     site.land("issues/publish/")
     (old,), (new,) = repo.issues(), repo.issues("skills/times/skill-issues.jsonl")
     assert (new["date"], new["moved_from"]) == (old["date"], f"dates: {old['id']}")
+    assert len(facts_of(site.repository, Scope()).issues) == 1
     assert "Moved to:" in site.text(f"issues/{id}/")
     assert (old["status"], old["moved_to"], new["status"]) == (
         "wontfix",
@@ -176,3 +179,16 @@ def test_a_skills_page_names_what_its_scores_cannot_show(site, repo):
     assert page.context["missing_outside"] == ["../shared/a.md", "../../c.md"]
     for words in ("1 case fails.", "1 issue is unfinished.", "Other checks that failed: 1."):
         assert words in page.text
+
+
+def test_a_retired_skills_issue_in_a_shared_file_can_be_moved_too(site, repo):
+    shared = {"skill-issues.jsonl": issue("Wrong month", expected=None)}
+    repo.commit("issue", shared | {"skills/times/SKILL.md": skill_text("times")})
+    site.work()
+    site.land(f"{site.skill}retire/")
+    key = site.repository.rounds.get().key
+    kept = site.land("decide/", round=key, verdict="keep", acknowledged="*")
+    assert "Its unfinished issues: 1." in kept
+    id = site.repository.issues.get().pk
+    assert f"new/?moving={id}" in site.text(f"issues/{id}/")
+    assert "None</textarea>" not in site.text("issues/new/", moving=id)

@@ -208,6 +208,7 @@ def test_a_round_that_a_revert_took_out_cannot_be_kept(site, repo):
     (question,) = site.get(f"rounds/{twenty}/conflict/").context["questions"]
     site.land(f"rounds/{twenty}/conflict/", **{f"choice-{question['id']}": "original"})
     head = repo.head
+    assert site.text().count("Nothing left to keep") == 2
     for key in (thirty, forty):
         assert "nothing to keep" in site.text(f"rounds/{key}/")
         site.post("decide/", round=key, verdict="keep")

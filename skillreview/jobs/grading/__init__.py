@@ -70,8 +70,8 @@ def grade_round(
     if (comparison := of_round(objects, round)) is None:
         return None
     run_free(round.repository, comparison.sittings, again=again, repeats=repeats)
-    for span in beneath(objects, round):
-        run_free(round.repository, span.sittings)
+    for to_round, to_release in beneath(objects, round):
+        run_free(round.repository, [*to_round.sittings, *to_release.sittings])
     evals = comparison.evals
     with transaction.atomic():
         # A decided round keeps the evidence that it was decided on.

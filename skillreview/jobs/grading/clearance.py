@@ -5,8 +5,10 @@ from skillreview.formats.record import Acknowledgement
 from skillreview.jobs.grading import grade_round
 from skillreview.jobs.grading.free import run_free
 from skillreview.messages import Refused, say
+from skillreview.method.gate import includes_blocked
 from skillreview.models import Landing, Round
 from skillreview.reports.comparison import EVERYTHING, concerns_of, through, why_blocked
+from skillreview.reports.lookup import blocked_later
 from skillreview.vcs.objects import Objects
 
 
@@ -38,3 +40,12 @@ def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list
         )
     check_reason(round, "keep", landing.reason)
     return [Acknowledgement(rule=c.rule, text=str(c.message)) for c in concerns.values()]
+
+
+def ticked_later(rounds: list[Round], landing: Landing) -> list[Acknowledgement]:
+    """The blocked edits that the reviewer agreed to release along with these rounds."""
+    return [
+        Acknowledgement(rule="later", text=str(includes_blocked(other.key)))
+        for other in blocked_later(rounds[0], rounds)
+        if other.key in landing.acknowledged or EVERYTHING in landing.acknowledged
+    ]

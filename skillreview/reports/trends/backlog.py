@@ -85,7 +85,9 @@ def section(facts: Facts) -> Section:
         if has_dates
         else _("Issues unfinished: %(open)s. Fixed: %(fixed)s.")
     )
-    summary = [sentence % counts] * bool(counted or fixed)
+    summary = [sentence % {name: f"{count:,}" for name, count in counts.items()}] * bool(
+        counted or fixed
+    )
     summary += (
         [_("A fix takes %(time)s, at the median.") % {"time": reading("days", median(to_fix))}]
         if to_fix

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Count, F, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,11 +19,13 @@ from skillreview.method.optimising import ROUNDS_WITHOUT_GAIN
 from skillreview.models import (
     Call,
     DecisionRow,
+    Issue,
     LogRow,
     ModelScore,
     Origin,
     Repository,
     Round,
+    Stage,
     State,
 )
 from skillreview.models.round import MAY_HAVE_ISSUES
@@ -104,9 +106,15 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
         costs=_costs(rounds.filter(state=State.KEPT)) if calls.exists() else [],
         spent=Cost("", "", "", *calls.aggregate(**_SPENT).values()),
-        issues=_plain(IssueFact, issues.values_list("stage", "day", "fixed_day")),
+        issues=_plain(IssueFact, _once(issues).values_list("stage", "day", "fixed_day")),
         problems=[stored.problem for stored in problems] if scope.skills is None else [],
     )
+
+
+def _once(issues: QuerySet[Issue]) -> QuerySet[Issue]:
+    """One that was moved counts with the skill that took it over."""
+    both = Concat(Cast("stored", TextField()), Cast("pending", TextField()))
+    return issues.alias(both=both).exclude(stage=Stage.WONTFIX, both__contains='"moved_to"')
 
 
 def _static_today(repository: Repository, skill: SkillFact) -> float | None:
