@@ -113,9 +113,11 @@ function carryTicks() {
 document.addEventListener("change", carryTicks);
 window.addEventListener("pageshow", carryTicks);
 
-// A refusal was about the rounds that were ticked then.
+// A refusal was about the rounds that were ticked then, and so were the red lines.
 document.addEventListener("change", ({ target }) => {
-  if (target.name === "round") document.querySelector("#outcome [role=alert]")?.remove();
+  if (target.name !== "round") return;
+  document.querySelector("#outcome [role=alert]")?.remove();
+  for (const box of all(`[data-of="${target.value}"]`)) box.disabled = !target.checked;
 });
 
 // By now a draft has been recalled into the editor.

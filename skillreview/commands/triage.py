@@ -36,6 +36,12 @@ def run(options: Namespace) -> int:
             else "No issues. `skillreview issue` logs one."
         )
         shown, rest = top_of(listed)
-        lines = [*map(issue_output.as_line, shown), *rest, summary]
+        strays = set(repository.issues.filter(skill=None).values_list("file", "key"))
+        lines = [
+            issue_output.as_line(each)
+            + " [not in the library]" * ((each["file"], each["id"]) in strays)
+            for each in shown
+        ]
+        lines += [*rest, summary]
         print_text("\n".join([*lines, *map(describe_problem, problems)]))
     return 0

@@ -265,7 +265,7 @@ def _notes(
 def _evident_reason(subject: Subject) -> str:
     cases = subject.evals.cases if subject.evals else []
     if broken := [case.id for case in cases if case.change == "broken"]:
-        return f"it broke {first_few(broken)}"
+        return f"it broke case{'s' * (len(broken) > 1)} {first_few(broken)}"
     return "as advised" if subject.advice == "revert" else "no reason given"
 
 

@@ -101,7 +101,8 @@ def why_blocked(cases: Sequence[CaseResult]) -> Message | None:
 def inherited(cases: Sequence[CaseResult]) -> list[Concern]:
     ids = _ids(blocking(cases), "broken")
     message = say(
-        "An earlier round that was not kept broke %(ids)s. Keeping this one releases that too.",
+        "An earlier round that was not kept broke these cases: %(ids)s. "
+        "Keeping this one releases that too.",
         ids=ids,
     )
     return [Concern("inherited", message)] if ids else []

@@ -130,6 +130,9 @@ def _hidden(path: str, old: str, new: str) -> str | None:
     added = Counter(INVISIBLE.findall("\n".join(lines))) - Counter(
         INVISIBLE.findall("\n".join(before))
     )
-    known = set(before)
-    fresh = (n for n, line in enumerate(lines, 1) if line not in known and INVISIBLE.search(line))
-    return f"{path}:{next(fresh, 1)}" if added else None
+    known = Counter(before)  # counted, since the new line may be a copy of an old one
+    for number, line in enumerate(lines if added else (), 1):
+        known[line] -= 1
+        if known[line] < 0 and INVISIBLE.search(line):
+            return f"{path}:{number}"
+    return None

@@ -105,6 +105,11 @@ def gone_stale(repository: Repository) -> Rounds:
     return Round.objects.visible_in(repository).filter(state=State.STALE, source=Source.SUBMITTED)
 
 
+def dismissed_while_blocked(repository: Repository) -> Rounds:
+    rounds = Round.objects.visible_in(repository).filter(skill__is_present=True)
+    return rounds.filter(state=State.HISTORY, is_dismissed=True, is_blocked=True)
+
+
 def last_dismissed(repository: Repository) -> Rounds:
     """The rounds that this person last dismissed in one go, and that have not come back."""
     moves = Event.objects.filter(

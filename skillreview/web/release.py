@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 from skillreview.actions.rounds import check_allowed
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Refused, say
-from skillreview.models import Repository, Round, Skill, State
+from skillreview.models import Origin, Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, of_round, why_blocked
 from skillreview.reports.lookup import blocked_later
 from skillreview.reports.plans import lost_among, nothing_to_keep, preview
@@ -63,6 +63,11 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         obstacles=obstacles,
         concerns_by_round=[(round, each) for round, each in concerns if each],
         blocked_later=blocked_later(chosen[0], chosen) if chosen else (),
+        riding=[
+            round
+            for round in offered
+            if chosen and round.origin == Origin.COMMIT and round not in (*chosen, *dead_ends)
+        ],
         contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),
         previews=previews,

@@ -74,6 +74,8 @@ def _evidence(round: Round) -> str:
 
 def _standing(round: Round, with_state: bool, is_lost: bool) -> str:
     if with_state or round.state != State.REVIEW:
+        if round.state == State.HISTORY and round.is_blocked:
+            return _span("tag revert", gettext("Dismissed while blocked"))
         return _span(f"tag {round.state}", filters.state_name(round.state))
     if is_lost:
         return _span("tag", gettext("Nothing left to keep"))

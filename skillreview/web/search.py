@@ -29,7 +29,7 @@ def search(request: HttpRequest, repository: Repository) -> HttpResponse:
             "rounds": Round.objects.filter(id__in=ids)
             .select_related("skill")
             .order_by("-position"),
-            "issues": issues.order_by("id")[:MOST_OF_A_KIND],
+            "issues": board.ranked(issues)[:MOST_OF_A_KIND],
         }
     template = "parts/found.html" if is_htmx(request) else "search.html"
     return show(request, repository, template, words=words, **found)

@@ -104,3 +104,13 @@ def test_an_unticked_round_stays_so_after_a_look_at_another(serve, repo):
     page.keyboard.press("q")
     expect(page.locator("[type=checkbox][name=round]:checked")).to_have_count(2)
     expect(page.get_by_role("checkbox", name="edit 8")).not_to_be_checked()
+
+
+def test_keep_right_after_an_untick_does_not_wait_for_that_rounds_red_line(serve, repo):
+    repo.round(2)
+    repo.commit("filler", {SKILL: repo.read(SKILL) + "More.\n" * 60})
+    page = serve(repo)
+    page.get_by_role("link", name="Keep 2 together").click()
+    page.get_by_role("checkbox", name="filler", exact=True).focus()
+    page.keyboard.type("xa")
+    expect(page.locator(".toasts")).to_contain_text("Kept “edit 2”")

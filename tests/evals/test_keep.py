@@ -172,7 +172,9 @@ def test_a_red_line_is_acknowledged_on_record_and_a_revert_needs_none(repo, run,
 def test_a_blocked_edit_is_not_released_unseen_by_the_next_round(repo, run, cases):
     cases(holds_step(1))
     broken, harmless = repo.round(1), repo.round(9)
-    run("keep", repo, harmless).fails(1, "earlier round that was not kept broke step-1")
+    run("keep", repo, harmless).fails(
+        1, "earlier round that was not kept broke these cases: step-1"
+    )
     run("revert", repo, broken).ok()
     run("keep", repo, harmless).ok()
 
@@ -184,7 +186,7 @@ def test_old_history_neither_hides_a_break_nor_makes_one_up(repo, run):
     repo.round(5, **old)
     repo.commit("follow", {EVALS: evals(wants_step(5), holds_step(8))}, **old)
     broken, harmless = repo.round(8), repo.round(14)
-    run("keep", repo, harmless).fails(1, "not kept broke step-8. ")
+    run("keep", repo, harmless).fails(1, "not kept broke these cases: step-8. ")
     run("revert", repo, broken).ok()
     run("keep", repo, harmless).ok()
 
@@ -193,7 +195,7 @@ def test_a_waiting_round_from_before_the_cases_hides_no_break(repo, run, cases):
     repo.round(2)
     cases(holds_step(8))
     repo.round(8)
-    run("keep", repo, repo.round(14)).fails(1, "not kept broke step-8")
+    run("keep", repo, repo.round(14)).fails(1, "not kept broke these cases: step-8")
 
 
 def test_a_check_that_cannot_run_does_not_hide_one_that_broke(repo, run, cases):

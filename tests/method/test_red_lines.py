@@ -70,3 +70,11 @@ def test_a_comment_in_the_frontmatter_is_not_the_title():
     assert [line for _, line in red_lines.guarded("SKILL.md", text)] == [
         line for _, line in red_lines.guarded("SKILL.md", TEXT)
     ]
+
+
+def test_an_invisible_character_is_placed_even_in_a_copied_line():
+    old = "One\nHid\u200bden\nThree\n"
+    edit = red_lines.Edit({"a.md": (old, old + "Hid\u200bden\n")}, [], 1, [])
+    assert [str(each.message) for each in red_lines.crossed(edit)] == [
+        "It adds invisible characters: a.md:4."
+    ]

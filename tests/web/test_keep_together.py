@@ -12,6 +12,7 @@ def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_need
     keys = list(map(site.key, commits))
     page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
     assert ticks(page) == [(True, False), (True, False), (False, False)]
+    assert [round.key for round in page.context["riding"]] == keys[2:]
     assert "the advice is to revert: <b>edit 8</b>" in page.text
     assert "“edit 8” is to revert it" in site.post("decide/", round=keys[:2], verdict="keep").text
     site.land("decide/", round=keys[:2], verdict="keep", reason="Needed")
@@ -68,7 +69,7 @@ def test_rounds_with_nothing_left_to_keep_are_offered_for_dismissal(site, repo):
 def test_a_reverted_break_warns_no_more(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
     _, broken, last = (site.key(repo.round(step)) for step in (2, 8, 14))
-    assert "not kept broke step-8" in site.land("decide/", round=last, verdict="keep")
+    assert "not kept broke these cases: step-8" in site.land("decide/", round=last, verdict="keep")
     grade_due(site.repository)
     site.land("decide/", round=broken, verdict="revert")
     assert "not kept broke" not in site.text(f"{site.skill}release/")
@@ -83,9 +84,11 @@ def test_a_dismissed_break_warns_until_it_has_been_released(site, repo):
     assert "stays on the branch" in site.land("dismiss/", round=broken, action="dismiss")
     assert "with this later edit that the gate blocks" in site.text(f"rounds/{first}/")
     site.post("dismiss/", round=first, action="dismiss")
-    assert "not kept broke step-8" in site.land("decide/", round=third, verdict="keep")
+    assert "not kept broke these cases: step-8" in site.land("decide/", round=third, verdict="keep")
     site.land("decide/", round=third, verdict="keep", acknowledged="*")
     assert "Kept “edit 18”" in site.land("decide/", round=last, verdict="keep")
+    assert f"rounds/{broken}/" in site.text().partition("never reverted")[2]
+    assert site.text(view="history").count("Dismissed while blocked") == 1
 
 
 def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
@@ -95,7 +98,7 @@ def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
     keys = list(map(site.key, commits))
     site.land("decide/", round=keys[1], verdict="keep")  # which runs its cases
     site.land("decide/", round=keys, verdict="revert")
-    for note in ('2": as advised', '8": it broke step-8', '14": no reason given'):
+    for note in ('2": as advised', '8": it broke case step-8', '14": no reason given'):
         assert note in repo.read(CHANGELOG)
 
 

@@ -132,6 +132,9 @@ def test_the_retire_command_says_what_would_be_left(repo, run):
     repo.round(2), repo.round(9)
     said = run("retire", repo, "dates", as_json=False).text
     assert "waiting rounds: 2; unfinished issues: 1." in said
+    assert "not in the library" not in run("triage", repo, as_json=False).text
+    run("keep", repo, said.split()[0], "--acknowledge").ok()
+    assert "Wrong month [not in the library]" in run("triage", repo, as_json=False).text
 
 
 def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(site, repo):
@@ -159,6 +162,11 @@ def test_a_retired_skills_issue_is_not_fixed_next_and_moves_to_its_successor(sit
     (old,), (new,) = repo.issues(), repo.issues("skills/times/skill-issues.jsonl")
     assert (new["date"], new["moved_from"]) == (old["date"], f"dates: {old['id']}")
     assert len(facts_of(site.repository, Scope()).issues) == 1
+    assert [each.skill_name for each in site.get("search/", q="month").context["issues"]] == [
+        "times",
+        "dates",
+    ]
+    assert "dates · Won" in site.text("search/", q="month")
     assert "Moved to:" in site.text(f"issues/{id}/")
     assert (old["status"], old["moved_to"], new["status"]) == (
         "wontfix",

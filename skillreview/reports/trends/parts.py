@@ -142,7 +142,7 @@ def _result(value: str) -> str:
     words = {
         "pass": _("pass"),
         "fail": _("fail"),
-        "pending": _("pending"),
+        "pending": _("no result"),
         "flaky": _("flaky"),
         "dry run": _("dry run"),
     }

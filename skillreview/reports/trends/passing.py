@@ -166,12 +166,10 @@ def _flaky(facts: Facts) -> Table:
 
 def _summary(latest: list[EvalFact]) -> list[str]:
     real = Counter(row.result for row in latest if not is_dry_run(row.mode))
-    counts = {
-        "passed": real["pass"],
-        "measured": real["pass"] + real["fail"],
-        "other": len(latest) - real["pass"] - real["fail"],
-    }
-    if not counts["measured"]:
+    measured = real["pass"] + real["fail"]
+    other = len(latest) - measured
+    counts = {"passed": f"{real['pass']:,}", "measured": f"{measured:,}", "other": f"{other:,}"}
+    if not measured:
         return [
             _(
                 "No case has a real result on its latest logged version; dry runs or "
@@ -183,7 +181,7 @@ def _summary(latest: list[EvalFact]) -> list[str]:
         _("On the latest logged versions, %(passed)s of %(measured)s measured cases pass.") % counts
     )
     others = _("Dry runs or pending: %(other)s.") % counts
-    return [f"{sentence} {others}" if counts["other"] else sentence]
+    return [f"{sentence} {others}" if other else sentence]
 
 
 def _charts(rows: Sequence[Row]) -> list[Chart]:

@@ -94,7 +94,7 @@ def _summary(facts: Facts) -> list[str]:
             % {name: f"{count:,}" for name, count in counts.items()}
         )
         if facts.scope.period:
-            how = _("Rounds go by the day of their edit, and decisions by the day of deciding.")
+            how = _("Those go by the day of the edit; the judges' figures, by the day of deciding.")
             sentences.append(how)
     modes = Counter(row.mode for row in facts.evals)
     for each in facts.log_counts:
