@@ -28,8 +28,9 @@ def run(options: Namespace) -> int:
     else:
         closing = "Nothing is on your branch until you decide."
         if any(left := loose_ends(skill)):
-            closing += " It would leave behind waiting rounds: {}; unfinished issues: {}.".format(
-                *left
+            closing += (
+                f" It would leave behind waiting rounds: {left.waiting};"
+                f" unfinished issues: {left.open_issues}."
             )
         print_text("\n".join([*map(as_line, rounds), rounds[-1].problem, closing]))
     return 0

@@ -187,10 +187,8 @@ class HistoryReader:
                 counts.subtract(line.strip(" \t\r\0\ufeff") for line in old_lines)
                 lines.update(line for line, count in counts.items() if count and line)
             if path not in renamed and not (old and new):  # a whole file, its version included
-                added, removed = (
-                    added + len(self._lines("", new)),
-                    removed + len(self._lines("", old)),
-                )
+                added += len(self._lines("", new))
+                removed += len(self._lines("", old))
             elif path not in renamed:
                 shared = _shared_lines(old_lines, new_lines)
                 added, removed = added + len(new_lines) - shared, removed + len(old_lines) - shared

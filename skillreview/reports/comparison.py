@@ -123,7 +123,7 @@ class Inheritance(NamedTuple):
     to_release: Comparison
 
     @property
-    def broken(self) -> list[CaseResult]:
+    def unmended(self) -> list[CaseResult]:
         mended = self.to_release.passing
         return [case for case in self.to_round.evals.cases if case.id not in mended]
 
@@ -187,10 +187,8 @@ def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
         )
         concerns.append(Concern("measure", message))
     own = {case.id for case in gate.blocking(comparison.evals.cases)}
-    broken = (
-        case for each in beneath(comparison.base.skill.objects, round) for case in each.broken
-    )
-    concerns += gate.inherited([case for case in broken if case.id not in own])
+    spans = beneath(comparison.base.skill.objects, round)
+    concerns += gate.inherited([c for span in spans for c in span.unmended if c.id not in own])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
 
 

@@ -81,7 +81,7 @@ def on_decision(
 
 
 def unproven(found: list[Issue], evals: Evals | None) -> list[Issue]:
-    """Those that keeping the round marks fixed, though no case of theirs passes."""
+    """Those that keeping the round marks fixed, though no case of theirs has a result."""
     results = [(case.id, case.after) for case in (evals.cases if evals else [])]
     settled = {id for id, result in results if result in ("pass", "fail")}
     return [each for each in found if not each.is_finished and settled.isdisjoint(each.case_ids)]

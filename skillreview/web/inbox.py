@@ -60,9 +60,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         sources=Source.choices,
         dimensions=list(NAMES),
         gone_stale=counts["stale"] and inbox.gone_stale(repository).count(),
-        left_blocked=inbox.dismissed_while_blocked(repository).only("key", "subject", "repository")[
-            :3
-        ],
+        left_blocked=inbox.dismissed_while_blocked(repository)[:3],
         to_merge=inbox.branches_to_merge(repository),
         last_failure=spending.last_failure(repository, Purpose.JUDGE),
         checkpoints=repository.runs.filter(

@@ -74,7 +74,7 @@ def _evidence(round: Round) -> str:
 
 def _standing(round: Round, with_state: bool, is_lost: bool) -> str:
     if with_state or round.state != State.REVIEW:
-        if round.state == State.HISTORY and round.is_blocked:
+        if round.state == State.HISTORY and round.is_dismissed and round.is_blocked:
             return _span("tag revert", gettext("Dismissed while blocked"))
         return _span(f"tag {round.state}", filters.state_name(round.state))
     if is_lost:
