@@ -126,9 +126,7 @@ def outlook(
     exam, dimensions = Exam(current), dimensions_of(hypothesis)
     lines = sum((diff.added or 0) + (diff.removed or 0) for diff in diffs)
     old, new, total = current.assessment(), after.assessment(), team_rubric.current().total
-    before, now = (
-        {(f.rule, str(f.message)): f for f in side.findings} if side else {} for side in (old, new)
-    )
+    before, now = ({_identity(f): f for f in side.findings} if side else {} for side in (old, new))
     return Outlook(
         diffs,
         laid.conflicts,
@@ -143,6 +141,12 @@ def outlook(
         ],
         _target_marks(exam, after, hypothesis.get("target_eval", "")),
     )
+
+
+def _identity(finding: Finding) -> tuple[str, ...]:
+    """It stays the same finding while only its counts and its lines change."""
+    values = finding.message.values.items()
+    return finding.rule, *(v for name, v in values if isinstance(v, str) and name != "lines")
 
 
 def _target_marks(exam: Exam, after: Snapshot, id: str) -> list[Mark]:

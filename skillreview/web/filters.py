@@ -72,7 +72,7 @@ _KINDS = {
     "high": gettext_lazy("high risk"),
     "medium": gettext_lazy("medium risk"),
     "low": gettext_lazy("low risk"),
-    None: gettext_lazy("no risk stated, so high"),
+    None: gettext_lazy("no risk stated, so a break blocks"),
 }
 _STUDY_WORDS = {
     "harmful": gettext_lazy("Harmful"),

@@ -163,3 +163,11 @@ def test_a_round_that_goes_stale_is_announced_until_it_is_redone_or_dropped(site
     assert "went stale" not in site.text()
     site.post("dismiss/", action="undo-dismissal")
     assert [Round.objects.get(key=key).state for key in keys] == ["dropped", "stale"]
+
+
+def test_a_finding_that_only_moves_or_shrinks_is_neither_new_nor_gone(repo, editor):
+    repo.commit("input", {SKILL: repo.edited(1, "Step 1 reads the input, and gives the output.")})
+    text = "Step 2 reads the input, and gives the output."
+    edited = repo.edited(2, text).replace("\nStep 1 ", "\nFirst.\n\nStep 1 ")
+    page = editor()("preview", edited, dimension="2")
+    assert re.findall(r">(\w+)</span><span>(\d+) of 20 steps", page) == [("Still", "18")]

@@ -100,9 +100,9 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         static_today=_static_today(repository, known[0])
         if len(known) == 1 and not scope.until
         else None,
+        unscored=rounds.filter(is_scored=False).count(),  # first, as scoring may be going on
         rounds=_rounds(rounds),
         fixing=_fixing(rounds),
-        unscored=rounds.filter(is_scored=False).count(),
         decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
         costs=_costs(rounds.filter(state=State.KEPT)) if calls.exists() else [],
         spent=Cost("", "", "", *calls.aggregate(**_SPENT).values()),
