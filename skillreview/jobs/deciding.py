@@ -61,7 +61,8 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     if version := to_measure(draft, list(rounds), intent):
         run_free(repository, Exam(version).sittings(version))
     outcome = plan(draft, repository, list(rounds), intent)
-    if any(round.is_blocked for round in rounds):  # the next page must know what passes again
+    # The next page must know what passes again. A keep has measured that version above.
+    if intent.verdict == "revert" and any(round.is_blocked for round in rounds):
         left = released(draft, rounds[0])
         run_free(repository, Exam(left).sittings(left))
     if branch == repository.indexed_branch:

@@ -63,6 +63,8 @@ RESTING_STATE = Case(
     output_field=models.TextField(),
 )
 
+DISMISSED_WHILE_BLOCKED = Q(state=State.HISTORY, is_dismissed=True, is_blocked=True)
+
 
 class Rounds(models.QuerySet["Round"]):
     def visible_in(self, repository: Repository) -> "Rounds":

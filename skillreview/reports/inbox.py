@@ -10,7 +10,7 @@ from django.db.models.expressions import RawSQL
 
 from skillreview.models import Repository, Round, Skill, Source, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
-from skillreview.models.round import Event, Rounds
+from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Event, Rounds
 from skillreview.reports.filtering import UrlFilters
 
 WAITING = [State.REVIEW, State.LANDING]
@@ -106,8 +106,9 @@ def gone_stale(repository: Repository) -> Rounds:
 
 
 def dismissed_while_blocked(repository: Repository) -> Rounds:
-    rounds = Round.objects.visible_in(repository).filter(skill__is_present=True)
-    return rounds.filter(state=State.HISTORY, is_dismissed=True, is_blocked=True)
+    return Round.objects.visible_in(repository).filter(
+        DISMISSED_WHILE_BLOCKED, skill__is_present=True
+    )
 
 
 def last_dismissed(repository: Repository) -> Rounds:

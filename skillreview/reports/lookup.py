@@ -10,7 +10,7 @@ from skillreview.formats import layout
 from skillreview.messages import BadInput, say
 from skillreview.models import Origin, Repository, Round, Skill, Source, State
 from skillreview.models.repository import base_branch
-from skillreview.models.round import Rounds
+from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Rounds
 
 
 def find_round(repository: Repository, text: str) -> Round:
@@ -45,22 +45,9 @@ def find_skill(repository: Repository, text: str) -> Skill:
     path = re.sub(r"(?i)(?:^|/)skill\.md$", "", text.replace("\\", "/"))
     path = path.removeprefix(f"{repository.path}/").removeprefix("./").rstrip("/") or "."
     skills = repository.skills.filter(is_present=True)
-    named = Q(name=path) | Q(path__endswith=f"/{path}")
-    found = list(skills.filter(path=path)) or list(skills.filter(named))
-    if (
-        not found
-        and (gone := repository.skills.filter(named | Q(path=path)).first())
-        and gone.retirement
-    ):
-        raise BadInput(
-            say(
-                "%(skill)s has been retired, by round %(round)s: %(title)s.",
-                skill=gone.name,
-                round=gone.retirement.key,
-                title=gone.retirement.subject,
-            )
-        )
+    found = list(skills.filter(path=path)) or list(skills.filter(_named(path)))
     if not found:
+        _refuse_if_retired(repository, path)
         raise BadInput(
             say(
                 "There is no skill %(skill)s on %(branch)s. Give its name, or its path "
@@ -81,12 +68,28 @@ def find_skill(repository: Repository, text: str) -> Skill:
     return found[0]
 
 
+def _named(name: str) -> Q:
+    return Q(name=name) | Q(path__endswith=f"/{name}")
+
+
+def _refuse_if_retired(repository: Repository, path: str) -> None:
+    gone = repository.skills.filter(_named(path) | Q(path=path)).first()
+    if gone and (retirement := gone.retirement):
+        raise BadInput(
+            say(
+                "%(skill)s has been retired, by round %(round)s: %(title)s.",
+                skill=gone.name,
+                round=retirement.key,
+                title=retirement.subject,
+            )
+        )
+
+
 def skills_called(repository: Repository, name: str) -> QuerySet[Skill]:
     """Also those that are gone. A path comes before a name, and a name before a folder."""
     name = name.strip().removeprefix("./").rstrip("/") or "."
-    by_name = Q(name=name) | Q(path__endswith=f"/{name}")
     folders = Q(path__startswith=f"{name}/"), Q(path__contains=f"/{name}/")
-    found = map(repository.skills.filter, (Q(path=name), by_name, *folders))
+    found = map(repository.skills.filter, (Q(path=name), _named(name), *folders))
     return next((skills for skills in found if skills.exists()), repository.skills.none())
 
 
@@ -104,7 +107,7 @@ def unkept(round: Round) -> Rounds:
     """
     own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
     kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
-    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True, is_blocked=True)
+    dismissed = Q(DISMISSED_WHILE_BLOCKED, ~Exists(kept_later))
     return own.filter(Q(state=State.REVIEW) | dismissed)
 
 

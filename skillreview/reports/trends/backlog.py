@@ -12,7 +12,7 @@ from skillreview.formats.issues import FINISHED
 from skillreview.models.issue import UNDATED
 from skillreview.reports.trends import charts
 from skillreview.reports.trends.facts import Facts
-from skillreview.reports.trends.parts import Chart, Column, Row, Section, reading, table
+from skillreview.reports.trends.parts import Chart, Column, Row, Section, readable, reading, table
 
 MOST_WEEKS = 60
 
@@ -85,9 +85,7 @@ def section(facts: Facts) -> Section:
         if has_dates
         else _("Issues unfinished: %(open)s. Fixed: %(fixed)s.")
     )
-    summary = [sentence % {name: f"{count:,}" for name, count in counts.items()}] * bool(
-        counted or fixed
-    )
+    summary = [sentence % readable(counts)] * bool(counted or fixed)
     summary += (
         [_("A fix takes %(time)s, at the median.") % {"time": reading("days", median(to_fix))}]
         if to_fix

@@ -25,10 +25,11 @@ def scope(
     if repository is None or not names:
         return Scope(since, until)
     ids: set[int] = set()
-    for name in map(str.strip, names):
+    names = [name.strip() for name in names]
+    for name in names:
         if not (found := skills_called(repository, name).values_list("id", flat=True)):
             raise BadInput(
                 say("There is no skill or folder of skills called %(skill)s.", skill=name[:200])
             )
         ids.update(found)
-    return Scope(since, until, sorted(ids), names=[name.strip() for name in names])
+    return Scope(since, until, sorted(ids), names=names)

@@ -17,6 +17,7 @@ from skillreview.reports.trends.parts import (
     Row,
     Section,
     Table,
+    readable,
     reading,
     shortened,
     skill_column,
@@ -233,9 +234,7 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
         gains = [row[1] for row in rows]
         signs = Counter((gain > 0) - (gain < 0) for gain in gains)
         return {
-            "up": reading("count", signs[1]),
-            "down": reading("count", signs[-1]),
-            "level": reading("count", signs[0]),
+            **readable({"up": signs[1], "down": signs[-1], "level": signs[0]}),
             "median": reading("gain", round(median(gains), 1)),
         }
 

@@ -1,6 +1,6 @@
 """What a report is made of, and how its values read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -170,6 +170,11 @@ _READINGS: dict[str, Callable[[Any], str]] = {
     "result": _result,
     "flag": lambda value: _("Yes") if value else "",
 }
+
+
+def readable(counts: Mapping[str, int]) -> dict[str, str]:
+    """For a sentence."""
+    return {name: reading("count", count) for name, count in counts.items()}
 
 
 def reading(kind: str, value: Any) -> str:

@@ -17,6 +17,7 @@ from skillreview.reports.trends.parts import (
     Row,
     Section,
     Table,
+    readable,
     share,
     shortened,
     table,
@@ -168,7 +169,7 @@ def _summary(latest: list[EvalFact]) -> list[str]:
     real = Counter(row.result for row in latest if not is_dry_run(row.mode))
     measured = real["pass"] + real["fail"]
     other = len(latest) - measured
-    counts = {"passed": f"{real['pass']:,}", "measured": f"{measured:,}", "other": f"{other:,}"}
+    counts = readable({"passed": real["pass"], "measured": measured, "other": other})
     if not measured:
         return [
             _(

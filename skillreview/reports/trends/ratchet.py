@@ -12,7 +12,7 @@ from skillreview.method.gate import DryRuns
 from skillreview.models import State
 from skillreview.reports.trends import charts, climb
 from skillreview.reports.trends.facts import Facts, Step
-from skillreview.reports.trends.parts import Chart, Column, Figure, Section, Table
+from skillreview.reports.trends.parts import Chart, Column, Figure, Section, Table, readable
 
 MOST_DATES_SHOWN = 5
 
@@ -91,7 +91,7 @@ def _summary(facts: Facts) -> list[str]:
                 "Rounds with a diff: %(all)s. Kept: %(kept)s. Reverted: %(reverted)s. "
                 "Awaiting review: %(waiting)s."
             )
-            % {name: f"{count:,}" for name, count in counts.items()}
+            % readable(counts)
         )
         if facts.scope.period:
             how = _("Those go by the day of the edit; the judges' figures, by the day of deciding.")

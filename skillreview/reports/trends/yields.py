@@ -15,6 +15,7 @@ from skillreview.reports.trends.parts import (
     Row,
     Section,
     Table,
+    readable,
     reading,
     share,
     shortened,
@@ -152,7 +153,7 @@ def _summary(facts: Facts) -> list[str]:
                 "Rounds in the optimisers' logs: %(all)s. Logged as keep: %(keep)s; as "
                 "revert: %(revert)s."
             )
-            % {name: f"{count:,}" for name, count in counts.items()}
+            % readable(counts)
         )
     kept, spent = facts.states["kept"], facts.spent
     if kept and spent and spent.tokens is not None:
