@@ -4,17 +4,20 @@ import shutil
 from functools import partial
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import Repo, start
+
+# The headless shell is the same engine without a window's own pages, and takes under half the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
+expect.set_options(timeout=20_000)
 
 
 # Not for the whole session: Django refuses to query while Playwright's event loop runs.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         give_up = pytest.fail if os.environ.get("SKILLREVIEW_SKIP_NOTHING") else pytest.skip
         give_up("Browser tests need Chromium on PATH.")
@@ -37,6 +40,7 @@ def serve(browser, home):
     context.on(
         "console", lambda message: message.type == "error" and complaints.append(message.text)
     )
+    context.on("requestfailed", lambda request: print(request.url, request.failure))
     context.on("weberror", lambda error: complaints.append(error.error))
     context.on(
         "request", lambda r: r.url.startswith("http://127.0.0.1:") or complaints.append(r.url)

@@ -3,8 +3,6 @@ from playwright.sync_api import expect
 
 from tests.support import SKILL, skill_text
 
-expect.set_options(timeout=20_000)
-
 CARET = "editor => editor.value.slice(editor.selectionStart).split('\\n')[0]"
 
 

@@ -2,8 +2,6 @@ from playwright.sync_api import expect
 
 from tests.support import SKILL, log, log_row
 
-expect.set_options(timeout=20_000)
-
 
 def test_ctrl_enter_repeats_a_verdict_but_never_chooses_one(demo):
     page, repo = demo

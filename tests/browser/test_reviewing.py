@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 
 from tests.support import SKILL, wait_until
 
-expect.set_options(timeout=20_000)
-
 
 def open_round(page, title):
     page.get_by_role("link", name=title).click()
