@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from skillreview.method.rubric import DEFAULT
 from skillreview.method.static import SkillText, assess
-from tests.support import skill_text
+from tests.support import skill_of, skill_text
 
 BASE = skill_text(version="") + "\n"
 
@@ -270,3 +270,17 @@ def test_a_long_run_of_indented_labels_does_not_stall_scoring():
 def test_a_nul_in_the_frontmatter_never_reaches_the_database():
     found = assessed('---\nname: "da\\0tes"\ndescription: "When\\0 dates differ"\n---\n')
     assert (found.name, found.description) == ("dates", "When dates differ")
+
+
+@pytest.mark.parametrize(
+    ("steps", "incomplete"),
+    [
+        ("1. Read it.\n2. Sum it.\n\nInput: a file. Output: a sum.", "2 of 2"),
+        ("1. Read it.\n2. Sum it.\n\n   Input: a file. Output: a sum.", "1 of 2"),
+        ("1. Read it.\n2. Sum it.\n\n- Input: a file. Output: a sum.", "1 of 2"),
+        ("1. Read it.\n\nSlowly.\n\n2. Sum it.\n\nInput: a file. Output: a sum.", "1 of 2"),
+    ],
+)
+def test_a_paragraph_after_the_steps_is_not_part_of_the_last(steps, incomplete):
+    findings = assessed(skill_of("dates", f"## Workflow\n\n{steps}")).findings
+    assert [str(each.message)[:6] for each in findings if each.dimension == 2] == [incomplete]

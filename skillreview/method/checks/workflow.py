@@ -31,7 +31,7 @@ def steps(document: Document) -> list[Step]:
     """The most deliberate kind of numbering that the skill uses."""
     for rows, is_certain in _numberings(document):
         if len(rows) >= 2:
-            return list(_spans(document, rows, is_certain))
+            return _without_closing_prose(document, list(_spans(document, rows, is_certain)))
     return []
 
 
@@ -55,6 +55,19 @@ def _spans(document: Document, rows: list[int], is_certain: bool) -> Iterator[St
         section = document.headings.get(row)
         end = section.end if section else headings[bisect_left(headings, row)]
         yield Step(row, min(end, following), is_certain)
+
+
+def _without_closing_prose(document: Document, found: list[Step]) -> list[Step]:
+    """A paragraph after a list is about all of it, unless the other steps have paragraphs too."""
+
+    def paragraph(step: Step) -> int | None:
+        rows, prose = range(step.row + 2, step.end), document.prose
+        apart = (row for row in rows if prose[row][:1].strip() and not prose[row - 1].strip())
+        return next((row for row in apart if not document.is_item(row)), None)
+
+    *others, last = found
+    end = paragraph(last) if document.is_item(last.row) else None
+    return [*others, last._replace(end=end)] if end and not any(map(paragraph, others)) else found
 
 
 def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
