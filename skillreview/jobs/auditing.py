@@ -13,7 +13,7 @@ from skillreview.models import HealthFinding, LibraryAudit, Repository
 from skillreview.models.locks import named_lock
 from skillreview.reports import health
 
-MOST_OTHERS = 30
+MOST_NAMED = 30
 
 Kind = HealthFinding.Kind
 _Found = tuple[str, str, list[str], Message, int | None]
@@ -38,7 +38,7 @@ def refresh(repository: Repository) -> None:
                     repository=repository,
                     kind=kind,
                     path=path,
-                    others=others[:MOST_OTHERS],
+                    others=others,
                     message_data=message,
                     line=line,
                 )
@@ -73,7 +73,7 @@ def _findings(found: Audit) -> Iterator[_Found]:
 def _lacking(names: list[str]) -> Message:
     if len(names) == 1:
         return say("It sends the agent to %(name)s, which is not in this library.", name=names[0])
-    listed = ", ".join(names[:MOST_OTHERS]) + ", …" * (len(names) > MOST_OTHERS)
+    listed = ", ".join(names[:MOST_NAMED]) + ", …" * (len(names) > MOST_NAMED)
     return say("It sends the agent to skills that this library lacks: %(names)s.", names=listed)
 
 

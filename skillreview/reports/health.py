@@ -118,17 +118,18 @@ def evidence(skill: Skill) -> list[Message]:
         _lift(skill),
     ]
     overlaps = repository.findings.filter(kind__in=[Kind.COPY, Kind.COMPETES])
-    alike = [
-        other
-        for path, others in overlaps.values_list("path", "others")
-        for other in (others if path == skill.path else [path] * (skill.path in others))
-    ]
+    alike: dict[str, None] = {}
+    for kind, path, others in overlaps.values_list("kind", "path", "others"):
+        if skill.path in (path, *others):  # copies of one text are copies of each other too
+            is_near_all = path == skill.path or kind == Kind.COPY
+            alike |= dict.fromkeys([path, *others] if is_near_all else [path])
+    alike.pop(skill.path, None)
     audit = LibraryAudit.objects.filter(repository=repository).first()
     names = {skill.name.casefold(), skill.path.rpartition("/")[2].casefold()}
     mentioning = [path for name in names for path in audit.mentions.get(name, ())] if audit else []
     callers = [path for path in repository.callers_of(skill.path) if path != skill.path]
     listed = [
-        say("It overlaps with: %(skills)s.", skills=first_few(alike, MOST_NAMED)),
+        say("It overlaps with: %(skills)s.", skills=first_few(list(alike), MOST_NAMED)),
         say(
             "These send an agent to it: %(skills)s.",
             skills=first_few(sorted(mentioning), MOST_NAMED),

@@ -1,5 +1,7 @@
 import pytest
 
+from skillreview.models import Repository, Round
+from skillreview.reports.health import findings_about
 from tests.support import CHANGELOG, EVALS, FOLDER, SKILL, evals, holds_step, skill_of
 
 DRAFT = {
@@ -26,7 +28,7 @@ def test_a_retirement_is_kept_and_undone_like_any_round(repo, run, rounds, clone
         CHANGELOG,
         f"{FOLDER}/inner/SKILL.md",
     ]
-    assert "Retire dates" in repo.read(CHANGELOG)
+    assert "### Removed\n\n- Retire dates" in repo.read(CHANGELOG)
     assert [(r["id"], r["state"]) for r in rounds(clone(repo))] == [(id, "kept")]
     run("revert", repo, id, "--reason", "Needed after all").ok()
     assert (repo.read(SKILL).replace("1.0.2", "1.0.0"), repo.read(EVALS)) == (
@@ -151,3 +153,11 @@ def test_a_merge_loses_nothing_where_the_two_collide(repo, run):
     assert repo.read(SKILL).endswith("## Never\n\n- Delete it, as in references/api-times.md.\n")
     assert [case["result"] for case in run("grade", repo).ok()["cases"]] == ["pass"] * 3
     run("revert", repo, take).fails(1, f"Revert round {retire} first")
+
+
+def test_the_last_of_a_large_family_knows_all_the_others(repo, run, rounds):
+    text = " ".join(f"Sort sock {number} by its colour." for number in range(60))
+    repo.commit("copies", {f"s/c{n:02}/SKILL.md": skill_of(f"c{n:02}", text) for n in range(40)})
+    run("retire", repo, "c39").ok()
+    assert "s/c08, s/c09 (+29)." in Round.objects.get().problem
+    assert findings_about(Repository.objects.get(), "c38").filter(kind="copy").count() == 1
