@@ -5,6 +5,11 @@ const isShown = (element) => element.getClientRects().length > 0;
 const isTyping = (element) =>
   element.matches("textarea, select, input:not([type=checkbox], [type=radio])");
 
+function toast(textContent) {
+  all(".toasts > p").find((shown) => shown.textContent === textContent)?.remove();
+  document.querySelector(".toasts").append(Object.assign(document.createElement("p"), { textContent }));
+}
+
 // Actions that a button or a key can ask for, with data-action.
 
 const actions = {
@@ -146,7 +151,15 @@ window.addEventListener("pageshow", () => {
   all("a[data-item]").find((item) => item.href === sessionStorage.opened)?.focus();
 });
 
+// So does the inbox's key, from whichever round was reached since.
+window.addEventListener("pageshow", () => {
+  all("#results a[data-item]").find((item) => item.pathname === sessionStorage.left)?.focus();
+  delete sessionStorage.left;
+});
+
 function useControl(control) {
+  if (control.dataset.key === "i") sessionStorage.left = location.pathname;
+  if (control.disabled && control.title) return toast(control.title);
   if (isTyping(control)) return control.focus();
   if (!control.matches("fieldset")) return control.click();
   const radios = all("[type=radio]", control);
@@ -344,8 +357,7 @@ document.addEventListener("htmx:sendError", () => showOffline(true));
 document.addEventListener("htmx:responseError", () => showOffline(true));
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.xhr.status === 403 && detail.serverResponse.startsWith("<p")) {
-    const said = new DOMParser().parseFromString(detail.serverResponse, "text/html").body.textContent;
-    document.querySelector(".toasts").append(Object.assign(document.createElement("p"), { textContent: said }));
+    toast(new DOMParser().parseFromString(detail.serverResponse, "text/html").body.textContent);
     detail.isError = false;
   }
   if (!detail.isError) showOffline(false);

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from skillreview.actions.asking import cancel
 from skillreview.actions.typed import checked
-from skillreview.decisions.plan import summary
+from skillreview.decisions.notes import summary
 from skillreview.formats.log_cells import Tally
 from skillreview.formats.meta import MATURITIES
 from skillreview.formats.record import Verdict, Votes

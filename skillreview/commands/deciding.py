@@ -13,9 +13,9 @@ from skillreview.library.snapshot import Revision
 from skillreview.method import gate
 from skillreview.models import Round
 from skillreview.reports import standings
-from skillreview.reports.comparison import EVERYTHING
+from skillreview.reports.comparison import EVERYTHING, later_breaks
 from skillreview.reports.ledger import Ledger
-from skillreview.reports.lookup import blocked_later, find_round, later_rounds
+from skillreview.reports.lookup import find_round, later_rounds
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -85,7 +85,9 @@ def _suggested_maturity(round: Round) -> str | None:
 
 def _notes(round: Round) -> list[str]:
     evals = round.stored_record.decisions[-1].evals if round.stored_record else None
-    included = [str(gate.includes_blocked(other.key)) for other in blocked_later(round)]
+    with round.repository.mirror.objects() as objects:
+        later = later_breaks(objects, [round])
+    included = [str(gate.includes_blocked(other.key)) for other in later]
     if evals is None:
         return included
     counts = ", ".join(f"{count} {change}" for change, count in evals.counts.items())

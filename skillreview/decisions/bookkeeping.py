@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
+from skillreview.decisions.notes import Notes
 from skillreview.decisions.results import Measured, pass_rates
 from skillreview.formats import changelog, json_text, layout, meta
 from skillreview.formats.text import printable
@@ -66,14 +67,14 @@ class Bookkeeping:
         self,
         version: Version | None,
         entry: Version | None,
-        notes: list[str],
+        notes: Notes,
         review: dict[str, object],
         time: datetime,
         results: Sequence[Measured] = (),
         maturity: str = "",
     ) -> Changes:
         """Sets the skill's version, and puts the notes under `entry`, or else under Unreleased."""
-        noted = changelog.add_notes(self._changelog, entry, notes, time.date())
+        noted = changelog.add_notes(self._changelog, entry, notes.lines, time.date(), notes.kind)
         changes = self.draft.edited(self._changelog_path, noted)
         noted = self._meta(version, review, time)
         if rates := pass_rates(results):

@@ -1,5 +1,6 @@
 """What a decision leaves for the next attempt: the hypothesis, its outcome, and a lesson."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -10,6 +11,8 @@ from skillreview.formats.record import Record
 from skillreview.formats.text import line_end
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Refused, Unreadable
+
+WITHDRAWN = "Withdrawn with its round: "
 
 
 def outcome(
@@ -40,6 +43,21 @@ def outcome(
                 path, hypothesis.write(text, {**values, **status, "round": record.id})
             )
     return {}
+
+
+def withdrawal(lesson: str, reason: str) -> str:
+    return f"{WITHDRAWN}{lesson}" + (f" (Why: {reason})" if reason else "")
+
+
+def standing(text: str) -> list[str]:
+    """The lessons in a LEARNINGS.md, without those that were withdrawn."""
+    found: list[str] = []
+    for line in re.findall(r"(?m)^[-*] +(?:[\d-]{10}: )?(\S.*?)\r?$", text):
+        if not line.startswith(WITHDRAWN):
+            found.append(line)
+        elif (lesson := line.removeprefix(WITHDRAWN).partition(" (Why: ")[0]) in found:
+            found.remove(lesson)
+    return found
 
 
 def learnt(draft: Draft, folder: str, lessons: Sequence[str], day: date) -> Changes:

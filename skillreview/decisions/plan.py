@@ -1,74 +1,31 @@
 """The commits that a decision adds to a branch."""
 
-import re
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Mapping
 from typing import NamedTuple, get_args
 
 from skillreview.decisions import issue_files, lessons
 from skillreview.decisions.bookkeeping import Bookkeeping, version_of
 from skillreview.decisions.draft import Changes, Draft, cannot_edit
+from skillreview.decisions.intent import Intent, Subject
+from skillreview.decisions.notes import notes_for, summary
 from skillreview.decisions.proposal import replace_files
-from skillreview.decisions.results import Measured, logged, pass_rates
+from skillreview.decisions.results import logged, pass_rates
 from skillreview.decisions.undo import Conflict, Undo
 from skillreview.formats import record as records
 from skillreview.formats.record import (
-    Acknowledgement,
-    Comment,
     Decision,
-    Evals,
-    Measure,
-    Panel,
     Record,
     Scores,
     Transition,
-    Verdict,
-    Votes,
 )
 from skillreview.formats.versions import Step, Version, highest, is_newer
 from skillreview.library import team_rubric
 from skillreview.library.history import BY_REVIEWER
 from skillreview.library.snapshot import Revision, Snapshot
-from skillreview.messages import Refused, Unreadable, first_few, say
+from skillreview.messages import Refused, Unreadable, say
 from skillreview.vcs.cat_file import MissingObject
-from skillreview.vcs.objects import Person
 
 MOST_CASES_RECORDED = 300
-
-_OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
-
-
-class Subject(NamedTuple):
-    """A round that is being decided, with the evidence that the reviewer saw."""
-
-    record: Record
-    is_on_branch: bool
-    was_kept: bool = False
-    votes: Votes | None = None
-    panel: Panel | None = None
-    advice: str | None = None
-    evals: Evals | None = None
-    measure: Measure | None = None
-    issues: Sequence[str] = ()
-    comments: Sequence[Comment] = ()
-
-
-@dataclass(frozen=True)
-class Intent:
-    id: str
-    verdict: Verdict
-    reviewer: Person
-    time: datetime
-    reason: str = ""
-    step: Step = "patch"
-    answers: Mapping[str, str] = field(default_factory=dict)
-    acknowledged: Mapping[str, list[Acknowledgement]] = field(default_factory=dict)  # by round
-    maturity: str = ""
-    results: Sequence[Measured] = ()  # of the version that is released
-    other_logs: Container[str] = ()
-    issue_edits: issue_files.IssueEdits = field(default_factory=dict)
-    lesson: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -83,16 +40,6 @@ class _Round(NamedTuple):
     record: Record
     before: Snapshot
     after: Snapshot
-
-
-def summary(subject_line: str) -> str:
-    """A commit's subject without the "optimize my-skill:" that an optimiser puts first."""
-    prefix = _OPTIMISER_PREFIX.match(subject_line)
-    if prefix is None:
-        return subject_line
-    return re.sub(
-        r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), subject_line[prefix.end() :]
-    )
 
 
 def decide(
@@ -125,17 +72,20 @@ def decide(
         "reviewer": intent.reviewer.name,
         "date": intent.time.date().isoformat(),
     }
-    notes = _notes(subjects, intent, undoings)
+    existed = bool(rounds[0].before.file_name)
+    notes = notes_for(subjects, intent, undoings, existed, draft.has_skill(folder))
     changes = books.changes(
         version, entry, notes, review, intent.time, intent.results, intent.maturity
     )
-    if not draft.has_skill(folder) and not rounds[0].before.file_name and not books.released:
+    if not draft.has_skill(folder) and not existed and not books.released:
         changes = {}  # a drafted skill that was never released leaves only its record
     if pass_rates(intent.results):
         about = {"skill": name, "version": str(version or ""), "reviewer": intent.reviewer.name}
         changes |= logged(draft, folder, intent.results, about, intent.time, intent.other_logs)
     changes |= issue_files.edited(draft, intent.issue_edits)
-    changes |= lessons.learnt(draft, folder, _lessons(rounds, intent), intent.time.date())
+    learnt = {round.record.id: _lesson(round, rounds[-1], intent) for round in rounds}
+    lines = learnt.values() if intent.verdict == "keep" else _withdrawn(draft, rounds, intent)
+    changes |= lessons.learnt(draft, folder, list(filter(None, lines)), intent.time.date())
     changes |= lessons.case_history(
         draft,
         folder,
@@ -148,7 +98,8 @@ def decide(
         sides, status = (round.before, round.after), _status(round, intent)
         if draft.has_skill(folder):
             changes |= lessons.outcome(draft, folder, name, round.record, sides, status)
-        changes |= _record(draft, round, intent, entry, undoings.get(round.record.id))
+        id = round.record.id
+        changes |= _record(draft, round, intent, entry, undoings.get(id), learnt[id])
     released = version if draft.has_skill(folder) else None  # a retirement releases nothing
     message = _message(name, rounds, intent, books.version, released)
     draft.add(changes, message, intent.reviewer, intent.time)
@@ -226,12 +177,19 @@ def _reverted_version(
     return None, None
 
 
-def _lessons(rounds: list[_Round], intent: Intent) -> list[str]:
-    """The reviewer's line, or where they gave none, those that the rounds came with."""
+def _lesson(round: _Round, last: _Round, intent: Intent) -> str:
+    """The reviewer's line, or where they gave none, the one that the round came with."""
     if intent.verdict != "keep":
-        return []
-    own = [round.record.hypothesis.get("lesson", "") for round in rounds]
-    return list(filter(None, own if intent.lesson is None else [intent.lesson]))
+        return ""
+    if intent.lesson is None:
+        return round.record.hypothesis.get("lesson", "")
+    return intent.lesson if round is last else ""
+
+
+def _withdrawn(draft: Draft, rounds: list[_Round], intent: Intent) -> list[str]:
+    """Proposers read the lessons, and must learn which ones did not hold."""
+    latest = (each for round in rounds for each in _stored(draft, round.record).decisions[-1:])
+    return [lessons.withdrawal(each.lesson, intent.reason) for each in latest if each.lesson]
 
 
 def _status(round: _Round, intent: Intent) -> dict[str, str]:
@@ -241,44 +199,27 @@ def _status(round: _Round, intent: Intent) -> dict[str, str]:
     return {"status": "verified" if evals and evals.fixed_target else "kept"}
 
 
-def _notes(
-    subjects: list[Subject], intent: Intent, undoings: Mapping[str, Transition]
-) -> list[str]:
-    """Where some of those kept together go against their advice, the reason is about them."""
-    contested = {each.record.id for each in subjects if each.advice == "revert"}
-    notes = []
-    for subject in subjects:
-        record = subject.record
-        what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
-        if intent.verdict == "revert":
-            undoing, reason = undoings[record.id], intent.reason or _evident_reason(subject)
-            how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
-            how = ", with no file changed" if undoing.before == undoing.after else how
-            notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
-        elif intent.reason and (record.id in contested or not contested):
-            notes.append(f"{what}: {intent.reason} (kept by {by})")
-        else:
-            notes.append(f"{what} (kept by {by})")
-    return notes
-
-
-def _evident_reason(subject: Subject) -> str:
-    cases = subject.evals.cases if subject.evals else []
-    if broken := [case.id for case in cases if case.change == "broken"]:
-        return f"it broke case{'s' * (len(broken) > 1)} {first_few(broken)}"
-    return "as advised" if subject.advice == "revert" else "no reason given"
+def _stored(draft: Draft, record: Record) -> Record:
+    """With its earlier decisions, if the branch has any."""
+    path = records.path_of(record.id)
+    if not (text := draft.text(path)):
+        return record
+    try:
+        stored = records.read(text)
+    except Unreadable as error:
+        raise cannot_edit(path, error) from None
+    return stored.model_copy(update={"commit": record.commit, "base": record.base})
 
 
 def _record(
-    draft: Draft, round: _Round, intent: Intent, version: Version | None, undoing: Transition | None
+    draft: Draft,
+    round: _Round,
+    intent: Intent,
+    version: Version | None,
+    undoing: Transition | None,
+    lesson: str,
 ) -> Changes:
-    path, record = records.path_of(round.record.id), round.record
-    if text := draft.text(path):
-        try:
-            stored = records.read(text)
-        except Unreadable as error:
-            raise cannot_edit(path, error) from None
-        record = stored.model_copy(update={"commit": record.commit, "base": record.base})
+    record = _stored(draft, round.record)
     before, after = (
         found and found.scores for found in (round.before.assessment(), round.after.assessment())
     )
@@ -301,13 +242,14 @@ def _record(
         issues=list(round.subject.issues),
         comments=list(round.subject.comments),
         measure=round.subject.measure,
+        lesson=lesson,
         undoing=undoing,
     )
     digests = Transition(before=round.before.digests, after=round.after.digests)
     record = record.model_copy(
         update={"digests": digests, "decisions": [*record.decisions, decision]}
     )
-    return draft.edited(path, records.write(record))
+    return draft.edited(records.path_of(record.id), records.write(record))
 
 
 def _reason(intent: Intent) -> str:

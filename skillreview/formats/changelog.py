@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from skillreview.formats import dates, markdown
 from skillreview.formats.text import BOM, line_end
@@ -20,9 +20,22 @@ _ENTRY = re.compile(
 _UNRELEASED = re.compile(r"#{1,4}[ \t]+\[?(?:unreleased|未发布|未發布|待发布)", re.IGNORECASE)
 _BULLET = re.compile(r"([-*+])[ \t]+\S")
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
-_CHANGED = re.compile(r"#+[ \t]+(changed|变更|更改|修改|调整|patch changes)\s*$", re.IGNORECASE)
 _OWN_NOTE = re.compile(r"[-*+] .*, round r[0-9a-f]+\)\s*$")
 _ACTIVE_MARKUP = re.compile(r"[\\`|<]|(?<=\])(?=[(\[:])")
+
+Kind = Literal["Added", "Changed", "Fixed", "Removed"]
+
+# What each kind's heading may be called. A Chinese file that has none yet gets the first.
+_OTHER_NAMES: dict[Kind, tuple[str, ...]] = {
+    "Added": ("新增", "添加"),
+    "Changed": ("变更", "更改", "修改", "调整", "patch changes"),
+    "Fixed": ("修复", "修正", "fixes", "bug fixes"),
+    "Removed": ("移除", "删除"),
+}
+_HEADINGS = {
+    kind: re.compile(rf"#+[ \t]+({'|'.join([kind, *names])})\s*$", re.IGNORECASE)
+    for kind, names in _OTHER_NAMES.items()
+}
 
 
 class _Entry(NamedTuple):
@@ -36,16 +49,22 @@ def versions(text: str) -> list[Version]:
     return [entry.version for entry in _Changelog(text).entries]
 
 
-def add_notes(text: str, version: Version | None, notes: Sequence[str], day: date) -> str:
+def add_notes(
+    text: str, version: Version | None, notes: Sequence[str], day: date, kind: Kind = "Changed"
+) -> str:
     """Adds to the version's entry, making it if need be. No version means Unreleased."""
     changelog = _Changelog(text if text.strip(BOM + " \t\r\n") else text + "# Changelog\n")
     earlier: list[str] = []
     if version and (waiting := changelog.own_unreleased(version)):
         if not changelog.release_in_place(waiting, version, day):
-            earlier = changelog.take_out(waiting)
+            earlier, kind = changelog.take_out(waiting), "Changed"
         changelog = _Changelog(changelog.text())
-    changelog.add(version, [*earlier, *map(_as_text, notes)], day)
+    changelog.add(version, [*earlier, *map(_as_text, notes)], day, kind)
     return changelog.text()
+
+
+def _is_kind(line: str) -> bool:
+    return any(heading.match(line) for heading in _HEADINGS.values())
 
 
 def _as_text(note: str) -> str:
@@ -87,16 +106,16 @@ class _Changelog:
         is_on_top = not self.entries or self.entries[0].row > index
         has_headings = not self.entries or self._level(self.entries[0].row) == self._level(index)
         body = self.lines[index + 1 : self._section_end(index)]
-        notes = [line for line in body if line.strip() and not _CHANGED.match(line)]
+        notes = [line for line in body if line.strip() and not _is_kind(line)]
         if not (is_on_top and has_headings and len(notes) == len(own)):
             return False
         self._insert(index + 1, ["", self._entry_line(version, day)])
         return True
 
     def take_out(self, own: list[int]) -> list[str]:
-        """Returns their notes. A "Changed" heading that held only these goes with them."""
+        """Returns their notes. A kind's heading that held only these goes with them."""
         notes, gone = [self.lines[row][2:].strip() for row in own], set(own)
-        for heading in filter(lambda row: _CHANGED.match(self.prose[row]), range(own[-1])):
+        for heading in filter(lambda row: _is_kind(self.prose[row]), range(own[-1])):
             rows = range(heading + 1, self._section_end(heading))
             if own[-1] in rows and all(row in gone or not self.lines[row].strip() for row in rows):
                 is_spaced = not self.lines[heading - 1].strip()
@@ -104,7 +123,7 @@ class _Changelog:
         self.lines = [line for row, line in enumerate(self.lines) if row not in gone]
         return notes
 
-    def add(self, version: Version | None, notes: list[str], day: date) -> None:
+    def add(self, version: Version | None, notes: list[str], day: date, kind: Kind) -> None:
         shape = self.entries[0].match["lead"][0] if self.entries else "#"
         if shape == "|":
             self._add_row(version, notes, day)
@@ -112,13 +131,13 @@ class _Changelog:
             heading = self._entry_line(version, day)
             self._insert(self._place(version), [f"{heading}: {note}" for note in notes])
         elif (index := self._heading_of(version)) is not None:
-            self._add_to_section(index, notes)
+            self._add_to_section(index, notes, kind)
         elif self._is_plain_list():
             label = f"{version or 'Unreleased'} ({day})"
             first = next(i for i, line in enumerate(self.prose) if _BULLET.match(line))
             self._insert(first, [f"{self.bullet} {label}: {note}" for note in notes])
         else:
-            self._add_section(version, notes, day)
+            self._add_section(version, notes, day, kind)
 
     def _is_plain_list(self) -> bool:
         has_sections = self.entries or any(line.startswith("##") for line in self.prose)
@@ -179,16 +198,18 @@ class _Changelog:
         after = {"(": ")", "（": "）", "[": "]"}.get(before[-1:], "")
         return line + before + dates.spelt_like(found[0], day) + after
 
-    def _add_section(self, version: Version | None, notes: list[str], day: date) -> None:
+    def _add_section(
+        self, version: Version | None, notes: list[str], day: date, kind: Kind
+    ) -> None:
         body = [f"{self.bullet} {note}" for note in notes]
         spaced = True
         if self.entries:
             newest = self.entries[0].row
             spaced = not "".join(self.lines[newest + 1 : newest + 2]).strip()
             if subsections := self._subsections(newest):
-                body = self._subsection(subsections[0], body)
+                body = self._subsection(subsections[0], body, kind)
         elif len(self.lines) <= 2:
-            body = ["### Changed", "", *body]
+            body = [f"### {kind}", "", *body]
         self._insert_block(
             self._place(version), [self._entry_line(version, day), *[""] * spaced, *body]
         )
@@ -196,22 +217,22 @@ class _Changelog:
     def _subsections(self, index: int) -> list[int]:
         return [i for i in range(index + 1, self._section_end(index)) if self._level(i)]
 
-    def _subsection(self, model: int, bullets: list[str]) -> list[str]:
-        """A "Changed" heading in the file's own word and spacing, with the bullets below it."""
-        fallback = "Changed" if self.prose[model].isascii() else "变更"
-        word = next((m[1] for line in self.prose if (m := _CHANGED.match(line))), fallback)
+    def _subsection(self, model: int, bullets: list[str], kind: Kind) -> list[str]:
+        """The kind's heading in the file's own word and spacing, with the bullets below it."""
+        fallback = kind if self.prose[model].isascii() else _OTHER_NAMES[kind][0]
+        word = next((m[1] for line in self.prose if (m := _HEADINGS[kind].match(line))), fallback)
         spaced = not "".join(self.lines[model + 1 : model + 2]).strip()
         return ["#" * self._level(model) + f" {word}", *[""] * spaced, *bullets]
 
-    def _add_to_section(self, index: int, notes: list[str]) -> None:
+    def _add_to_section(self, index: int, notes: list[str], kind: Kind) -> None:
         bullets = [f"{self.bullet} {note}" for note in notes]
         subsections = self._subsections(index)
-        changed = next((i for i in subsections if _CHANGED.match(self.prose[i])), None)
-        end = self._section_end(index if changed is None else changed)
+        own = next((i for i in subsections if _HEADINGS[kind].match(self.prose[i])), None)
+        end = self._section_end(index if own is None else own)
         if end == index + 1 and self.entries:  # an empty section follows the newest entry
             subsections = self._subsections(self.entries[0].row)
-        if subsections and changed is None:
-            self._insert_block(end, self._subsection(subsections[0], bullets))
+        if subsections and own is None:
+            self._insert_block(end, self._subsection(subsections[0], bullets, kind))
         elif _BULLET.match(self.prose[end - 1]) or self.prose[end - 1].startswith((" ", "\t")):
             self._insert(end, bullets)
         else:

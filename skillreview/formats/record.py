@@ -149,6 +149,7 @@ class Decision(_Part):
     acknowledged: list[Acknowledgement] = []
     issues: list[Text] = []  # the ids of those that it is linked to
     comments: list[Comment] = []
+    lesson: Text = ""  # what a keep added to LEARNINGS.md
     undoing: Transition | None = None  # what a revert did to the skill
 
 

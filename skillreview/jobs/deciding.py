@@ -5,8 +5,8 @@ from dataclasses import replace
 from django.utils import timezone
 
 from skillreview.decisions.draft import Draft
+from skillreview.decisions.intent import Intent
 from skillreview.decisions.merging import merge
-from skillreview.decisions.plan import Intent
 from skillreview.jobs import board
 from skillreview.jobs.grading.clearance import clear, ticked_later
 from skillreview.jobs.grading.free import run_free
@@ -56,7 +56,7 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
         board.add_commit(draft, landing)
     if intent.verdict == "keep":
         cleared = {round.key: clear(objects, round, list(rounds)[-1], landing) for round in rounds}
-        cleared[rounds[0].key] += ticked_later(list(rounds), landing)
+        cleared[rounds[0].key] += ticked_later(objects, list(rounds), landing)
         intent = replace(intent, acknowledged=cleared)
     if version := to_measure(draft, list(rounds), intent):
         run_free(repository, Exam(version).sittings(version))

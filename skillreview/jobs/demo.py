@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from skillreview.actions.repositories import register
 from skillreview.decisions.draft import Draft
-from skillreview.decisions.plan import Intent, Subject, decide
+from skillreview.decisions.intent import Intent, Subject
+from skillreview.decisions.plan import decide
 from skillreview.formats.log_cells import tally
 from skillreview.formats.record import Record, Votes
 from skillreview.jobs.sync.commits import source_of

@@ -98,12 +98,16 @@ def why_blocked(cases: Sequence[CaseResult]) -> Message | None:
     return None
 
 
-def inherited(cases: Sequence[CaseResult]) -> list[Concern]:
-    ids = _ids(blocking(cases), "broken")
+def broken(cases: Iterable[CaseResult]) -> list[str]:
+    """The ids of the high-risk cases that are known to have broken."""
+    return list(dict.fromkeys(case.id for case in blocking(cases) if case.change == "broken"))
+
+
+def inherited(ids: Sequence[str]) -> list[Concern]:
     message = say(
         "An earlier round that was not kept broke these cases: %(ids)s. "
         "Keeping this one releases that too.",
-        ids=ids,
+        ids=first_few(ids, MOST_IDS_NAMED),
     )
     return [Concern("inherited", message)] if ids else []
 

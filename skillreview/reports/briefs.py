@@ -1,8 +1,8 @@
 """What a run's proposer, builder and goal judge are told. No held-out case gets in here."""
 
-import re
 from collections.abc import Sequence
 
+from skillreview.decisions.lessons import standing
 from skillreview.formats import layout
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Message, Unreadable
@@ -132,7 +132,7 @@ def lessons(skill: Snapshot) -> str:
 
 
 def lesson_lines(skill: Snapshot) -> list[str]:
-    return re.findall(r"(?m)^[-*] +(?:[\d-]{10}: )?(\S.*?)\r?$", _text(skill, layout.LEARNINGS))
+    return standing(_text(skill, layout.LEARNINGS))
 
 
 def _text(skill: Snapshot, name: str) -> str:

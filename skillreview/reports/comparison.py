@@ -19,7 +19,7 @@ from skillreview.method.marks import Standing
 from skillreview.models import Origin, Repository, Round, State
 from skillreview.reports import review
 from skillreview.reports.ledger import Ledger, Run
-from skillreview.reports.lookup import unkept
+from skillreview.reports.lookup import blocked_later, unkept
 from skillreview.vcs.objects import Objects
 
 EVERYTHING = "*"  # acknowledges whatever needs it
@@ -141,6 +141,30 @@ def beneath(objects: Objects, round: Round) -> Iterator[Inheritance]:
                 yield Inheritance(whole, Comparison(round.repository, base, today, callers=callers))
 
 
+def earlier_breaks(objects: Objects, round: Round) -> list[str]:
+    return gate.broken(case for span in beneath(objects, round) for case in span.unmended)
+
+
+def later_breaks(objects: Objects, rounds: Sequence[Round]) -> dict[Round, list[str]]:
+    """The later blocked rounds that no edit has mended, each with the cases that it broke."""
+    if not (later := blocked_later(rounds[0], rounds)):
+        return {}
+    named = set(earlier_breaks(objects, rounds[-1]))
+    today, found = review.released(Revision(objects, rounds[0].branch_tip), rounds[0]), {}
+    for other in later:
+        if (sides := review.versions(objects, other)) and (evals := other.evals):
+            settled = named | Comparison(other.repository, sides.before, today).passing
+            if any(case.id not in settled for case in gate.blocking(evals.cases)):
+                found[other] = [id for id in gate.broken(evals.cases) if id not in settled]
+    return found
+
+
+def released_breaks(objects: Objects, rounds: Sequence[Round]) -> list[str]:
+    """The high-risk cases that keeping these rounds ships broken, by edits that were not kept."""
+    later = (id for ids in later_breaks(objects, rounds).values() for id in ids)
+    return list(dict.fromkeys([*earlier_breaks(objects, rounds[-1]), *later]))
+
+
 def _starts(objects: Objects, round: Round) -> list[Round]:
     """The first that waits may lack today's cases, so the first that has them is asked too."""
 
@@ -177,8 +201,11 @@ def why_blocked(objects: Objects, round: Round, own: Comparison, last: Round) ->
     )
 
 
-def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
-    """By a token that changes with the wording, so that a tick covers only what was shown."""
+def concerns_of(round: Round, comparison: Comparison, is_last: bool = True) -> dict[str, Concern]:
+    """By a token that changes with the wording, so that a tick covers only what was shown.
+
+    Of rounds that are kept together, the last answers for all that lies beneath them.
+    """
     concerns = comparison.concerns((round.added or 0) + (round.removed or 0), round.dimensions)
     if round.measure and (code := _changed_code(comparison)):
         message = say(
@@ -186,9 +213,10 @@ def concerns_of(round: Round, comparison: Comparison) -> dict[str, Concern]:
             files=", ".join(code[:3]),
         )
         concerns.append(Concern("measure", message))
-    own = {case.id for case in gate.blocking(comparison.evals.cases)}
-    spans = beneath(comparison.base.skill.objects, round)
-    concerns += gate.inherited([c for span in spans for c in span.unmended if c.id not in own])
+    if is_last:
+        own = gate.broken(comparison.evals.cases)
+        earlier = earlier_breaks(comparison.base.skill.objects, round)
+        concerns += gate.inherited([id for id in earlier if id not in own])
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
 
 

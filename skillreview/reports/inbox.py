@@ -46,7 +46,9 @@ class Filters(UrlFilters):
     def rounds(self, repository: Repository) -> Rounds:
         rounds = Round.objects.visible_in(repository).filter(state__in=VIEWS[self.view])
         rounds = matching(repository, rounds, self.q)
-        if self.advice:
+        if self.advice == "blocked":
+            rounds = rounds.filter(is_blocked=True)
+        elif self.advice:
             rounds = rounds.filter(advice="" if self.advice == "none" else self.advice)
         if self.source:
             rounds = rounds.filter(source=self.source)

@@ -11,7 +11,9 @@ from django.utils import timezone
 from skillreview.decisions.bookkeeping import meta_of
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.entangled import entangled
-from skillreview.decisions.plan import Intent, Outcome, Subject, decide, summary
+from skillreview.decisions.intent import Intent, Subject
+from skillreview.decisions.notes import summary
+from skillreview.decisions.plan import Outcome, decide
 from skillreview.decisions.survival import is_lost
 from skillreview.decisions.undo import Conflict
 from skillreview.formats.record import Comment, Evals, Verdict, Votes
@@ -21,7 +23,7 @@ from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Refused, UserError, say
 from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.reports import links, review
-from skillreview.reports.comparison import of_round
+from skillreview.reports.comparison import of_round, released_breaks
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
@@ -75,6 +77,8 @@ def plan(
     if version := to_measure(draft, rounds, intent):
         results = measured(repository, Exam(version))
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
+    if intent.verdict == "keep":
+        intent = replace(intent, breaks=released_breaks(draft.objects, rounds))
     graded = [(round, _evals(draft.objects, round)) for round in rounds]
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
     is_chosen = newest.branch == repository.indexed_branch
@@ -133,10 +137,13 @@ def lost_among(tip: Revision, rounds: list[Round]) -> Iterator[Round]:
 
 
 def overwritten(repository: Repository, ids: list[int]) -> set[int]:
-    """Which of these waiting rounds a revert by hand has taken out. Git is asked only after one."""
+    """Which waiting or kept rounds a revert by hand has taken out. Git is asked only after one."""
     by_hand = repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
     exposed = repository.rounds.filter(
-        id__in=ids, state=State.REVIEW, skill__in=by_hand.values("rounds__skill")
+        id__in=ids,
+        state__in=[State.REVIEW, State.KEPT],
+        is_current=True,
+        skill__in=by_hand.values("rounds__skill"),
     )
     lost: set[int] = set()
     ordered = exposed.select_related("skill").order_by("skill", "branch", "position")

@@ -25,6 +25,18 @@ from skillreview.reports.changes import FileDiff
 
 ATTEMPTS_SHOWN = 5
 
+_TITLES = {
+    1: say("Tidy the name and the description"),
+    2: say("Make the steps clearer"),
+    3: say("Say what to do when a step fails"),
+    4: say("Say where to stop and ask"),
+    5: say("Make the instructions specific"),
+    6: say("Put the references to files right"),
+    7: say("Tighten the structure"),
+    8: say("Get better results on the cases"),
+    9: say("Say what not to do"),
+}
+
 
 class Start(NamedTuple):
     hypothesis: dict[str, str]
@@ -72,11 +84,7 @@ def from_finding(
     if (found := next(matching, None)) is None or not (dimension or rule):
         return Start(hypothesis)
     # The title goes into the changelog, where the finding's own advice would not read well.
-    title = (
-        say("Improve: %(dimension)s", dimension=NAMES[found.dimension])
-        if found.dimension
-        else say("Untie the skill from one runtime")
-    )
+    title = _TITLES[found.dimension] if found.dimension else say("Untie the skill from one runtime")
     words = {"problem": render(found.message, gettext), "proposed_change": render(title, gettext)}
     return Start(hypothesis | words, {}, found.file)
 

@@ -1,7 +1,6 @@
 """Asking for a decision, and following it until it has landed."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from skillreview import celery
 from skillreview.actions import rounds as actions
-from skillreview.decisions.plan import summary
+from skillreview.decisions.notes import summary
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Repository, Round, Source, State
 from skillreview.reports.health import loose_ends
@@ -122,7 +121,9 @@ def landing_status(request: HttpRequest, repository: Repository, landing_id: int
         return go(request, url, _("Merged %(branch)s.") % {"branch": next(iter(landing.seen))})
     if queued := page_for(repository, filters.queued.split()):
         return go_after_saving(request, queued, _outcome(landing, rounds))
-    filters = replace(filters, queued="")
+    if filters.queued or "together" in request.GET:
+        # On another round's page, one more press of the same key would keep it unread.
+        return go_after_saving(request, url, _outcome(landing, rounds))
     key: str | None = rounds[0].key
     skill = rounds[0].skill
     has_loose_ends = skill.retirement == rounds[0] and any(loose_ends(skill))  # its page has them

@@ -80,9 +80,9 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
 
 
 def for_skill(
-    request: HttpRequest, objects: Objects, skill: Skill, settings: ModelSettings
+    request: HttpRequest, objects: Objects, ledger: Ledger, skill: Skill, settings: ModelSettings
 ) -> dict[str, Any]:
-    repository, scope, ledger = skill.repository, Scope(skill, None), Ledger(skill.repository)
+    repository, scope = skill.repository, Scope(skill, None)
     today, *earlier = columns = standings.columns(objects, skill)
     exam = Exam(today.skill)
     runs = standings.runs(ledger, exam)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, gettext_lazy
 
-from skillreview.decisions.plan import summary
+from skillreview.decisions.notes import summary
 from skillreview.formats.cases import Case
 from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable

@@ -51,7 +51,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         filters=filters,
         page=page,
         listed=listed,
-        overwritten=overwritten(repository, ids) if filters.view == "waiting" else (),
+        overwritten=overwritten(repository, ids) if filters.view in ("waiting", "decided") else (),
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,

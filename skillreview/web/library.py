@@ -80,13 +80,14 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
         return (
             HttpResponse(status=204) if Scope(skill, None).is_busy else HttpResponseClientRefresh()
         )
-    context = _scores(repository, skill) if skill.is_present else {}
+    ledger = Ledger(repository)
+    context = _scores(ledger, skill) if skill.is_present else {}
     tab = request.GET.get("tab", "findings")
     if tab not in TABS or "text" not in context:
         tab = "history"
     if tab == "evals":
         with repository.mirror.objects() as objects:
-            context |= evals.for_skill(request, objects, skill, context["model_settings"])
+            context |= evals.for_skill(request, objects, ledger, skill, context["model_settings"])
     if tab == "health":
         context |= uses.context(request, skill.uses.all())
     if tab == "notes":
@@ -115,7 +116,8 @@ def skill_page(request: HttpRequest, repository: Repository, skill_id: int) -> H
     )
 
 
-def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
+def _scores(ledger: Ledger, skill: Skill) -> dict[str, Any]:
+    repository = ledger.repository
     with repository.mirror.objects() as objects:
         tip = Revision(objects, repository.tip)
         current = tip.skill(skill.path)
@@ -138,7 +140,7 @@ def _scores(repository: Repository, skill: Skill) -> dict[str, Any]:
         return {
             "text": text,
             "note_names": list(filter(None, map(current.find, NOTES))),
-            "failing": sum(run.standing.result == "fail" for run in runs(Ledger(repository), exam)),
+            "failing": sum(run.standing.result == "fail" for run in runs(ledger, exam)),
             "missing_outside": skills.missing_outside(tip, current),
             "needs": needs,
             "lacks": [need for need in needs if not need.is_met],

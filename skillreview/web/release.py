@@ -8,8 +8,7 @@ from skillreview.actions.rounds import check_allowed
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Origin, Repository, Round, Skill, State
-from skillreview.reports.comparison import concerns_of, of_round, why_blocked
-from skillreview.reports.lookup import blocked_later
+from skillreview.reports.comparison import concerns_of, later_breaks, of_round, why_blocked
 from skillreview.reports.plans import lost_among, nothing_to_keep, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
@@ -46,10 +45,11 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         )
         previews = [with_diffs(objects, found)] if found else []
         concerns = [
-            (round, concerns_of(round, comparison))
+            (round, concerns_of(round, comparison, round == chosen[-1]))
             for round in chosen
             if not obstacles and (comparison := of_round(objects, round))
         ]
+        blocked_later = later_breaks(objects, chosen) if chosen else {}
     queued = filters_from(request.GET).queued.split()
     dead_ends = [round for round, why in left_out.items() if why == nothing_to_keep(round)]
     return show(
@@ -62,7 +62,7 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         keep=found,
         obstacles=obstacles,
         concerns_by_round=[(round, each) for round, each in concerns if each],
-        blocked_later=blocked_later(chosen[0], chosen) if chosen else (),
+        blocked_later=blocked_later,
         riding=[
             round
             for round in offered

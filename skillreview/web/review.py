@@ -12,7 +12,8 @@ from skillreview.formats.text import printable
 from skillreview.library.snapshot import Revision
 from skillreview.models import Attempt, Origin, Repository, Role, Round, Source, State
 from skillreview.reports import changes, health, inbox, links, review
-from skillreview.reports.lookup import blocked_later, later_rounds
+from skillreview.reports.comparison import later_breaks
+from skillreview.reports.lookup import later_rounds
 from skillreview.reports.plans import Preview, lost_among, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
@@ -65,9 +66,6 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if round.source == "run"
         else None,
         "later": (later := later_rounds(round)),
-        "blocked_later": blocked_later(round)
-        if round.state == State.REVIEW and any(other.is_blocked for other in later)
-        else (),
         "selection_url": page_for(repository, filters.queued.split()),
         "retirement": round.skill.retirement,
         "comments": list(round.comments.all())
@@ -94,6 +92,8 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "scores": review.score_changes(versions),
                 "changes_other_files": review.changes_other_files(objects, round),
             }
+        if round.state == State.REVIEW and any(other.is_blocked for other in later):
+            context["blocked_later"] = later_breaks(objects, [round])
         if round.state == State.KEPT and round.is_current:
             context["is_lost"] = any(lost_among(Revision(objects, round.branch_tip), [round]))
         context |= panel_context(objects, round)

@@ -6,7 +6,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
-from skillreview.decisions.plan import summary
+from skillreview.decisions.notes import summary
 from skillreview.messages import Message
 from skillreview.models import Origin, Round, State
 from skillreview.web import filters
@@ -73,6 +73,8 @@ def _evidence(round: Round) -> str:
 
 
 def _standing(round: Round, with_state: bool, is_lost: bool) -> str:
+    if is_lost and round.state == State.KEPT:
+        return _span("tag", gettext("Kept, then overwritten"))
     if with_state or round.state != State.REVIEW:
         if round.state == State.HISTORY and round.is_dismissed and round.is_blocked:
             return _span("tag revert", gettext("Dismissed while blocked"))

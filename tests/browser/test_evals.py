@@ -11,6 +11,10 @@ def test_no_reason_overrides_a_blocked_keep(demo):
     open_round(page, "精简小额合同的审查")
     page.get_by_label("Reason").fill("The judges like it")
     expect(page.locator("[value=keep]")).to_be_disabled()
+    expect(page.get_by_label("Version step")).to_be_hidden()
+    for key in ("Escape", "a"):
+        page.keyboard.press(key)
+    expect(page.locator(".toasts")).to_contain_text("The gate blocks keep")
     page.get_by_role("button", name="See the cases").click()
     first = page.locator(".case").first
     expect(first).to_contain_text("Broken")

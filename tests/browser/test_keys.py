@@ -112,3 +112,14 @@ def test_keep_right_after_an_untick_does_not_wait_for_that_rounds_red_line(serve
     page.get_by_role("checkbox", name="filler", exact=True).focus()
     page.keyboard.type("xa")
     expect(page.locator(".toasts")).to_contain_text("Kept “edit 2”")
+
+
+def test_the_inbox_opens_at_the_round_that_was_left(serve, repo):
+    for step in (2, 8, 14):
+        repo.round(step)
+    page = serve(repo)
+    page.get_by_role("link", name="edit 2").click()
+    page.keyboard.press("j")
+    expect(page.get_by_role("heading", level=1)).to_have_text("edit 8")
+    page.keyboard.press("i")
+    expect(page.get_by_role("link", name="edit 8")).to_be_focused()

@@ -75,7 +75,7 @@ def test_later_rounds_are_reverted_with_it(demo):
     open_round(page, "Name the groups")
     page.get_by_role("link", name="Revert…").click()
     page.get_by_label("Reason").fill("Start again")
-    page.get_by_role("button", name="Revert all 2 rounds").click()
+    page.get_by_role("button", name="Revert both rounds").click()
     expect(page.locator(".toasts")).to_contain_text("Reverted 2 rounds")
     assert "groups as appropriate" in repo.read("skills/release-notes/SKILL.md")
 

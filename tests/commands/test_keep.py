@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from skillreview.decisions.lessons import standing
 from tests.support import CHANGELOG, FOLDER, META, SKILL, Repo, log, log_row, skill_text
 
 
@@ -261,3 +262,13 @@ def test_a_checkout_in_mid_merge_is_left_alone(repo, run):
     commit = repo.round(3)
     repo.git("merge", "--no-commit", "side")
     run("keep", repo, commit).fails(1, "middle of a merge")
+
+
+def test_a_revert_withdraws_the_lesson_of_its_round(run, repo):
+    first, second = repo.round(2), repo.round(8)
+    run("keep", repo, first, "--lesson", "Name the zone").ok()
+    run("keep", repo, second, "--lesson", "Ask first").ok()
+    run("revert", repo, first, "--reason", "It misleads").ok()
+    text = repo.read(f"{FOLDER}/LEARNINGS.md")
+    assert text.endswith(": Withdrawn with its round: Name the zone (Why: It misleads)\n")
+    assert standing(text) == ["Ask first"]

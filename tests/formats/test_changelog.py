@@ -102,3 +102,18 @@ def test_a_release_takes_along_our_unreleased_notes(marked, line_end):
     marked = marked.replace("\n", line_end)
     before, after = re.sub("«[^»]*»|[‹›]", "", marked), re.sub("‹[^›]*›|[«»]", "", marked)
     assert add_notes(before, NEXT, ["Note"], DAY) == after
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "«## 1.2.4\n### Fixed\n- Note\n\n»## 1.2.3\n### Changed\n- a\n",
+        "«## 1.2.4\n### 修复\n- Note\n\n»## 1.2.3\n### 新增\n- a\n",
+        "«## 1.2.4\n### Bug Fixes\n- Note\n\n»## 1.2.3\n### Bug Fixes\n- a\n",
+        "## 1.2.4\n### Fixed\n- a\n«- Note\n»\n### Changed\n- b\n",
+        "«## 1.2.4\n- Note\n\n»## 1.2.3\n- a\n",
+    ],
+)
+def test_a_fix_goes_under_the_files_heading_for_fixes(marked):
+    before, after = sides(marked)
+    assert add_notes(before, NEXT, ["Note"], DAY, "Fixed") == after

@@ -97,9 +97,9 @@ def test_a_finding_starts_the_hypothesis(site):
     link = re.findall(r'href="([^"]+finding=[^"]+gap=9)#L\d+"', site.text(site.skill))[0]
     page = site.client.get(link.replace("&amp;", "&")).text
     assert ('<option value="9" selected>' in page, 'problem"></textarea>' in page) == (True, False)
-    assert 'change">Improve: Blacklist</textarea>' in page
+    assert 'change">Say what not to do</textarea>' in page
     in_chinese = site.client.get(link.replace("&amp;", "&"), headers={"Accept-Language": "zh"}).text
-    assert re.search('problem">[^<]*[一-鿿].*change">改进：', in_chinese, re.DOTALL)
+    assert re.search('problem">[^<]*[一-鿿].*change">写明', in_chinese, re.DOTALL)
 
 
 def test_amending_makes_a_new_round_and_comments_go_on_record(site, repo, editor):

@@ -1,3 +1,8 @@
+import re
+from html import unescape
+
+import pytest
+
 from skillreview.jobs.grading import grade_due
 from tests.support import CHANGELOG, EVALS, SKILL, evals, holds_step, log, log_row, skill_text
 
@@ -119,3 +124,51 @@ def test_a_tick_for_a_later_blocked_edit_goes_on_record(site, repo):
     site.land("decide/", round=first, verdict="keep", acknowledged=broken)
     (ticked,) = repo.record({"id": first})["decisions"][0]["acknowledged"]
     assert ticked["rule"] == "later" and broken in ticked["text"]
+
+
+def test_a_break_needs_one_tick_and_is_in_the_changelog(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    first, _, *rest = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
+    grade_due(site.repository)
+    page = site.text(f"{site.skill}release/")
+    (tick,) = re.findall(r'name="acknowledged" value="(\w+)"', page)
+    assert "Known to fail: case step-8" in page
+    site.land("decide/", round=[first, *rest], verdict="keep", acknowledged=tick)
+    assert repo.read(CHANGELOG).count("- Known to fail: case step-8, since an edit") == 1
+
+
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_later_break_counts_until_it_is_mended(site, repo, is_mended):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    first, _ = (site.key(repo.round(step)) for step in (2, 8))
+    if is_mended:
+        site.key(repo.commit("mend", {SKILL: repo.read(SKILL) + "Step 8 does it again.\n"}))
+    grade_due(site.repository)
+    assert ("later edit that the gate blocks" in site.text(f"rounds/{first}/")) != is_mended
+    site.land("decide/", round=first, verdict="keep")
+    assert ("Known to fail" in repo.read(CHANGELOG)) != is_mended
+
+
+def test_a_selection_ends_at_the_inbox_and_not_on_an_unread_round(site, repo):
+    first, _ = (site.key(repo.round(step)) for step in (2, 8))
+    page = site.client.get(site.post("keep-selected/", round=first).url).text
+    action = re.search(r'id="decision" method="post" action="/r/[^/]+/([^"]+)', page)[1]
+    assert "1 round needs you" in site.land(unescape(action), round=first, verdict="keep")
+
+
+def test_the_inbox_can_list_only_what_is_blocked(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    _, broken = (site.key(repo.round(step)) for step in (2, 8))
+    grade_due(site.repository)
+    assert [round.key for round in site.get(advice="blocked").context["listed"]] == [broken]
+
+
+def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
+    commit = repo.round(2)
+    kept = site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
+    site.land("decide/", round=kept, verdict="keep")
+    assert "overwritten" not in site.text(view="decided")
+    conflict = f"rounds/{site.key(commit)}/conflict/"
+    (question,) = site.get(conflict).context["questions"]
+    site.land(conflict, **{f"choice-{question['id']}": "original"})
+    assert site.text(view="decided").count("Kept, then overwritten") == 1

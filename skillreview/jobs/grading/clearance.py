@@ -7,8 +7,13 @@ from skillreview.jobs.grading.free import run_free
 from skillreview.messages import Refused, say
 from skillreview.method.gate import includes_blocked
 from skillreview.models import Landing, Round
-from skillreview.reports.comparison import EVERYTHING, concerns_of, through, why_blocked
-from skillreview.reports.lookup import blocked_later
+from skillreview.reports.comparison import (
+    EVERYTHING,
+    concerns_of,
+    later_breaks,
+    through,
+    why_blocked,
+)
 from skillreview.vcs.objects import Objects
 
 
@@ -28,7 +33,7 @@ def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list
         run_free(round.repository, whole.sittings, again=True)
     if blocked := why_blocked(objects, round, comparison, last):
         raise Blocked(blocked)
-    concerns = concerns_of(round, comparison)
+    concerns = concerns_of(round, comparison, round == last)
     unseen = [c.message for token, c in concerns.items() if token not in landing.acknowledged]
     if unseen and EVERYTHING not in landing.acknowledged:
         raise NeedsAcknowledgement(
@@ -42,10 +47,10 @@ def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list
     return [Acknowledgement(rule=c.rule, text=str(c.message)) for c in concerns.values()]
 
 
-def ticked_later(rounds: list[Round], landing: Landing) -> list[Acknowledgement]:
+def ticked_later(objects: Objects, rounds: list[Round], landing: Landing) -> list[Acknowledgement]:
     """The blocked edits that the reviewer agreed to release along with these rounds."""
     return [
         Acknowledgement(rule="later", text=str(includes_blocked(other.key)))
-        for other in blocked_later(rounds[0], rounds)
+        for other in later_breaks(objects, rounds)
         if other.key in landing.acknowledged or EVERYTHING in landing.acknowledged
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from skillreview.decisions.plan import summary
+from skillreview.decisions.notes import summary
 from skillreview.library import team_rubric
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
@@ -81,10 +81,10 @@ def _path(scores: Scores, closed: bool = False) -> str:
     return "M" + " L".join(points) + " Z" * closed
 
 
-def _label(dimension: int, score: int | None) -> tuple[int, int, str, str]:
+def _label(dimension: int, score: int | None) -> tuple[int, int, str, str, bool]:
     x, y = _point(dimension, 11.2)
-    name = _(NAMES[dimension].template) if score is not None else _("Not measured")
-    return x, y + 5, "middle" if abs(x) < 10 else "start" if x > 0 else "end", name
+    anchor = "middle" if abs(x) < 10 else "start" if x > 0 else "end"
+    return x, y + 5, anchor, _(NAMES[dimension].template), score is not None
 
 
 def _clipped(text: str, columns: int) -> str:

@@ -267,6 +267,6 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
                 "Rounds that have yet to get static scores, so that their skills are "
                 "left out: %(count)s."
             )
-            % {"count": facts.unscored}
+            % readable({"count": facts.unscored})
         )
     return sentences

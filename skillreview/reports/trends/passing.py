@@ -76,7 +76,7 @@ def section(facts: Facts) -> Section:
     latest = [
         row for versions in by_skill.values() for row in next(reversed(versions.values())).values()
     ]
-    empty = _("No eval result is logged yet. Add cases to a skill: keeping a round logs them.")
+    empty = _("No eval result is logged yet. Run a skill's cases, and its next keep logs them.")
     return Section(
         "passing",
         _("Pass rates"),

@@ -93,6 +93,9 @@ def _summary(facts: Facts) -> list[str]:
             )
             % readable(counts)
         )
+        if others := len(facts.rounds) - counts["kept"] - counts["reverted"] - waiting:
+            rest = _("In history, dropped or stale, with no decision: %(count)s.")
+            sentences.append(rest % readable({"count": others}))
         if facts.scope.period:
             how = _("Those go by the day of the edit; the judges' figures, by the day of deciding.")
             sentences.append(how)
@@ -103,10 +106,12 @@ def _summary(facts: Facts) -> list[str]:
     if logged.is_unreliable:
         sentences.append(
             _("The logged evidence is unreliable: %(dry)s of %(total)s rows are dry runs.")
-            % logged._asdict()
+            % readable(logged._asdict())
         )
     elif logged.dry:
-        sentences.append(_("Dry runs: %(dry)s of %(total)s logged rows.") % logged._asdict())
+        sentences.append(
+            _("Dry runs: %(dry)s of %(total)s logged rows.") % readable(logged._asdict())
+        )
     return sentences
 
 
@@ -149,7 +154,9 @@ def _charts(facts: Facts) -> list[Chart]:
         "Hollow marks are dry runs."
     )
     if facts.has_earlier_steps:
-        note = _("Only the latest %(count)s are drawn.") % {"count": len(steps)} + " " + note
+        note = (
+            _("Only the latest %(count)s are drawn.") % readable({"count": len(steps)}) + " " + note
+        )
     if "error_y" in traces[0]:
         note += " " + _("A stem leads from the static score before the round.")
     return [Chart(_("Scores by round"), charts.figure(traces, x, {"ticksuffix": "%"}), note)]

@@ -37,7 +37,7 @@ def section(facts: Facts) -> Section:
         by_source[source][fate] += count
         for each in _dimensions(dimensions):
             by_dimension[each][fate] += count
-    names = (_("Kept"), _("Kept, then reverted"), _("Reverted"), _("Dropped"), _("Undecided"))
+    names = (_("Kept"), _("Kept, then reverted"), _("Reverted"), _("Dropped"), _("No decision"))
     columns = [
         Column("candidates", _("Candidates"), "count"),
         *(Column(fate, name, "count") for fate, name in zip(_FATES, names, strict=True)),

@@ -1,0 +1,80 @@
+"""What a decision says in the changelog."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from skillreview.decisions.intent import Intent, Subject
+from skillreview.formats.changelog import Kind
+from skillreview.formats.record import Transition
+from skillreview.messages import first_few
+
+_OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
+
+
+class Notes(NamedTuple):
+    lines: list[str]
+    kind: Kind
+
+
+def summary(subject_line: str) -> str:
+    """A commit's subject without the "optimize my-skill:" that an optimiser puts first."""
+    prefix = _OPTIMISER_PREFIX.match(subject_line)
+    if prefix is None:
+        return subject_line
+    return re.sub(
+        r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), subject_line[prefix.end() :]
+    )
+
+
+def notes_for(
+    subjects: list[Subject],
+    intent: Intent,
+    undoings: Mapping[str, Transition],
+    existed: bool,
+    exists: bool,
+) -> Notes:
+    """The last two say whether there was a skill before the rounds, and is one now."""
+    lines = _lines(subjects, intent, undoings)
+    if intent.breaks:
+        lines.append(
+            f"Known to fail: {_cases(intent.breaks)}, since an edit that was not kept "
+            f"(released by {intent.reviewer.name}, round {subjects[-1].record.id})"
+        )
+    if intent.verdict == "revert":
+        return Notes(lines, "Changed")
+    if existed != exists:
+        return Notes(lines, "Added" if exists else "Removed")
+    return Notes(lines, "Fixed" if all(each.issues for each in subjects) else "Changed")
+
+
+def _lines(
+    subjects: list[Subject], intent: Intent, undoings: Mapping[str, Transition]
+) -> list[str]:
+    """Where some of those kept together go against their advice, the reason is about them."""
+    contested = {each.record.id for each in subjects if each.advice == "revert"}
+    notes = []
+    for subject in subjects:
+        record = subject.record
+        what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
+        if intent.verdict == "revert":
+            undoing, reason = undoings[record.id], intent.reason or _evident_reason(subject)
+            how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
+            how = ", with no file changed" if undoing.before == undoing.after else how
+            notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
+        elif intent.reason and (record.id in contested or not contested):
+            notes.append(f"{what}: {intent.reason} (kept by {by})")
+        else:
+            notes.append(f"{what} (kept by {by})")
+    return notes
+
+
+def _evident_reason(subject: Subject) -> str:
+    cases = subject.evals.cases if subject.evals else []
+    if broken := [case.id for case in cases if case.change == "broken"]:
+        return f"it broke {_cases(broken)}"
+    return "as advised" if subject.advice == "revert" else "no reason given"
+
+
+def _cases(ids: Sequence[str]) -> str:
+    return f"case{'s' * (len(ids) > 1)} {first_few(ids)}"
