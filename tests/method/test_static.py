@@ -284,3 +284,9 @@ def test_a_nul_in_the_frontmatter_never_reaches_the_database():
 def test_a_paragraph_after_the_steps_is_not_part_of_the_last(steps, incomplete):
     findings = assessed(skill_of("dates", f"## Workflow\n\n{steps}")).findings
     assert [str(each.message)[:6] for each in findings if each.dimension == 2] == [incomplete]
+
+
+@pytest.mark.parametrize("added", ["", "- If it fails, stop.\n" * 5])
+def test_a_line_at_the_top_of_a_checkpoint_section_does_not_hide_it(added):
+    text = skill_of("dates", f"## 检查点\n\n**检查前**：\n{added}- 确认需求已明确")
+    assert rules(text, 4) == []

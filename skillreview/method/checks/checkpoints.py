@@ -31,17 +31,23 @@ def marked_rows(document: Document) -> list[int]:
         line = document.cased_prose[row]
         if not _MARKER.search(line):
             continue
-        stands_alone = (
-            row in document.headings or not document.is_item(row) or line.endswith((":", "："))
-        )
-        passage = " ".join(
-            document.prose[row : row + (LINES_OF_A_CHECKPOINT if stands_alone else 1)]
-        )
+        passage = " ".join(document.prose[row : _passage_end(document, row)])
         is_checkpoint = _DECLARED.search(line) or _INVOLVES_A_PERSON.search(passage)
         if is_checkpoint and passage not in seen:
             seen.add(passage)
             rows += _listed_below(document, row) or [row]
     return rows
+
+
+def _passage_end(document: Document, row: int) -> int:
+    """A heading's own text counts whole, so that a line added at its top hides nothing."""
+    if section := document.headings.get(row):
+        rows = range(row + LINES_OF_A_CHECKPOINT, section.end if section.level > 1 else 0)
+        return next(
+            (each for each in rows if each in document.headings), max(rows.start, rows.stop)
+        )
+    stands_alone = not document.is_item(row) or document.cased_prose[row].endswith((":", "："))
+    return row + (LINES_OF_A_CHECKPOINT if stands_alone else 1)
 
 
 def _listed_below(document: Document, row: int) -> list[int]:

@@ -59,7 +59,7 @@ def check(document: Document, steps_row: int) -> Iterator[Deduction]:
     count = _count_branches(document)
     fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
     if count == 0:
-        message = say("Nothing says what to do when something fails.")
+        message = say("The prose never says what to do when something fails.")
         yield Deduction("no-failure-branch", steps_row, 7, message, fix)
     elif count < ENOUGH_BRANCHES:
         message = say(
