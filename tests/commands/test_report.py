@@ -274,3 +274,22 @@ def test_a_skills_chart_shows_today_where_a_revert_took_a_gain_back(repo, run):
     run("revert", repo, gain).ok()
     found = traces()
     assert found["Today"][0] < found["Static check"][-1]
+
+
+def test_the_line_breaks_where_a_revert_came_between_two_rounds(repo, run):
+    run("revert", repo, repo.commit("better", {SKILL: repo.read(SKILL) + BLACKLIST})).ok()
+    repo.round(2)
+    run("report", repo).ok()
+    *_, chart = ratchet.section(index.facts_of(Repository.objects.get(), Scope())).charts
+    assert chart.figure["data"][0]["x"] == [1, 2, None, 3]
+
+
+def test_a_retired_skill_is_in_neither_the_movers_nor_the_running_gain(repo, run):
+    paths = [f"skills/{name}/SKILL.md" for name in "abc"]
+    repo.commit("more", {path: skill_text(path[7]) for path in paths})
+    for path in paths:
+        repo.commit("better", {path: repo.read(path) + BLACKLIST})
+    run("keep", repo, run("retire", repo, "a").ok()["rounds"][0]["id"], "--acknowledge").ok()
+    tables = run("report", repo).ok()["tables"]
+    gains = [row["gain"] for row in tables["static_movers"]]
+    assert (len(gains), tables["running_gain"][-1]["gain"]) == (2, pytest.approx(sum(gains)))

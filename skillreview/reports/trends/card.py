@@ -1,6 +1,7 @@
 """A skill's result card: its radar before and after, its rounds, and what changed."""
 
 import math
+import textwrap
 import unicodedata
 from typing import Any
 
@@ -16,6 +17,7 @@ from skillreview.reports import skills
 from skillreview.reports.trends import index
 
 RADIUS = 150
+LABEL_COLUMNS = 14
 CHANGES_LISTED = 6
 
 
@@ -81,10 +83,11 @@ def _path(scores: Scores, closed: bool = False) -> str:
     return "M" + " L".join(points) + " Z" * closed
 
 
-def _label(dimension: int, score: int | None) -> tuple[int, int, str, str, bool]:
+def _label(dimension: int, score: int | None) -> tuple[int, int, str, list[str], bool]:
     x, y = _point(dimension, 11.2)
     anchor = "middle" if abs(x) < 10 else "start" if x > 0 else "end"
-    return x, y + 5, anchor, _(NAMES[dimension].template), score is not None
+    lines = textwrap.wrap(_(NAMES[dimension].template), LABEL_COLUMNS)
+    return x, y + 23 - 18 * len(lines), anchor, lines, score is not None
 
 
 def _clipped(text: str, columns: int) -> str:

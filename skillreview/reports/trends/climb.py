@@ -17,7 +17,8 @@ MOST_POINTS = 40
 def totals(facts: Facts) -> Table:
     """It has no rows while rounds await their scores, since a part would pass for the whole."""
     rounds = () if facts.is_one_skill or facts.unscored else facts.rounds
-    scored = [each for each in rounds if each.stands and each.gain is not None]
+    gone = {each.skill for each in rounds if each.stands and each.gain is None}
+    scored = [each for each in rounds if each.stands and each.skill not in gone]
     sums = list(accumulate(each.gain or 0 for each in scored))
     counts = range(len(scored), 0, -(ceil(len(scored) / MOST_POINTS) or 1))
     rows = [(n, _day(scored[n - 1].moment), round(sums[n - 1], 1)) for n in reversed(counts)]
@@ -26,7 +27,7 @@ def totals(facts: Facts) -> Table:
         Column("date", _("Date")),
         Column("gain", _("Gain"), "gain"),
     ]
-    note = _("Static points, over all skills. Reverted and unscored rounds are left out.")
+    note = _("Static points, over all skills. Reverted rounds and retired skills are left out.")
     found = table("running_gain", _("Gain, added up"), columns, rows, note=note)
     return found._replace(is_folded=True)
 

@@ -247,8 +247,9 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
     elif static:
         sentences.append(
             _(
-                "By static checks, skills that got better: %(up)s; worse: %(down)s; "
-                "neither: %(level)s. The median gain is %(median)s points."
+                "By static checks of the rounds that stand, reviewed or not, skills that got "
+                "better: %(up)s; worse: %(down)s; neither: %(level)s. The median "
+                "gain is %(median)s points."
             )
             % counted(static)
         )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
+from itertools import pairwise
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -128,8 +129,8 @@ def _charts(facts: Facts) -> list[Chart]:
         ),
     ]
     traces = [_trace(facts, name, color, list(map(value, steps))) for name, color, value in series]
-    if not facts.is_one_skill:
-        traces[0]["error_y"] = _stems(steps, traces[0]["x"], most)
+    if any((stems := _stems(steps, traces[0]["x"], most))["array"] + stems["arrayminus"]):
+        traces[0]["error_y"] = stems
     if not (traces := [trace for trace in traces if any(y is not None for y in trace["y"])]):
         return []
     firsts = {
@@ -178,16 +179,18 @@ def _today(place: int, score: float, most: int) -> Figure:
 def _trace(
     facts: Facts, name: str, color: str, values: Sequence[tuple[float | None, float | None]]
 ) -> Figure:
-    """A line joins only neighbouring scores of one skill, from one log."""
+    """A line joins only neighbouring scores of one skill, from one log. A round that did not start
+    from the last static score, as after a revert or a dropped round, starts a new one."""
     is_dry, is_logged = color == "muted", color in ("muted", "amber")
     points: list[tuple[int | None, float | None, str, str, str]] = []
-    follower = None
+    follower, last = None, None
     for place, (step, (score, most)) in enumerate(zip(facts.steps, values, strict=True), 1):
         if score is None or not most:
             continue
-        if points and follower != (place, step.skill, is_logged and step.file):
+        has_jumped = color == "accent" and step.static_before not in (None, last)
+        if points and (has_jumped or follower != (place, step.skill, is_logged and step.file)):
             points.append((None, None, "circle", "", ""))
-        follower = place + 1, step.skill, is_logged and step.file
+        follower, last = (place + 1, step.skill, is_logged and step.file), score
         about = [
             facts.skills[step.skill].name,
             step.title[:80],
@@ -218,14 +221,17 @@ def _trace(
 
 
 def _stems(steps: Sequence[Step], places: Sequence[int | None], most: int) -> Figure:
-    """Neighbours are mostly of other skills, so only a stem shows what a round changed."""
+    """Where no line leads to a round, a stem shows what it changed."""
 
     def gain(step: Step) -> float:
         if step.static is None or step.static_before is None:
             return 0
         return round(100 * (step.static - step.static_before) / most, 1)
 
-    gains = [gain(steps[place - 1]) if place else 0 for place in places]
+    gains = [
+        gain(steps[place - 1]) if place and not previous else 0
+        for previous, place in pairwise([None, *places])
+    ]
     return {
         "type": "data",
         "symmetric": False,
