@@ -43,6 +43,12 @@ const actions = {
     line()?.scrollIntoView({ block: "center" });
   },
   editLine: ({ dataset }) => putCaretOnLine(Number(dataset.number)),
+  selectEvery() {
+    const boxes = all("#results [name=round]");
+    const checked = boxes.some((box) => !box.checked);
+    for (const box of boxes) box.checked = checked;
+    showSelection();
+  },
   selectAll(box) {
     for (const other of all("[name=round]", box.closest("section"))) other.checked = box.checked;
   },
@@ -124,6 +130,18 @@ document.addEventListener("change", ({ target }) => {
   document.querySelector("#outcome [role=alert]")?.remove();
   for (const box of all(`[data-of="${target.value}"]`)) box.disabled = !target.checked;
 });
+
+// The browser's own bubble would cover the very words that are to be acknowledged.
+document.addEventListener(
+  "invalid",
+  (event) => {
+    if (event.target.name !== "acknowledged") return;
+    event.preventDefault();
+    document.querySelector("[name=acknowledged]:invalid").focus();
+    toast(document.querySelector("#clearance [data-unticked]").dataset.unticked);
+  },
+  { capture: true },
+);
 
 // By now a draft has been recalled into the editor.
 window.addEventListener("load", () => {

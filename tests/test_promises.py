@@ -10,7 +10,7 @@ def test_an_imported_score_names_its_file_and_line(site, repo):  # noqa: F811
     repo.commit("Log", {"logs/results.tsv": log(log_row("HEAD", "71.5", status="baseline"))})
     site.work()
     page = site.text(site.skill, tab="history")
-    section = page.partition("<h2>Imported scores")[2].partition("</section>")[0]
+    section = page.partition("<h2>Logged scores")[2].partition("</section>")[0]
     assert ("71.5" in section, "logs/results.tsv:2" in section) == (True, True)
 
 

@@ -72,9 +72,14 @@ def _describe(report: dict[str, Any]) -> list[str]:
         ],
     }
     lines = []
-    for title, rows in sections.items():
+    referring = len({each["skill"] for each in report["missing_skills"]})
+    units = ["", f", in {referring} of the skills", " (pairs; Health lists a family as one)"]
+    for (title, rows), unit in zip(sections.items(), units, strict=True):
         shown, rest = top_of(rows)
-        lines += [f"{title}: {len(rows) or 'none'}", *(f"  {row}" for row in (*shown, *rest))]
+        lines += [
+            f"{title}: {f'{len(rows)}{unit}' if rows else 'none'}",
+            *(f"  {row}" for row in (*shown, *rest)),
+        ]
     context = report["context"]
     return [
         *lines,

@@ -60,6 +60,8 @@ def run(options: Namespace, verdict: Verdict) -> int:
             f"{round.state.capitalize()}. {round.branch} is now at "
             f"{repository.branches[round.branch][:8]}."
         )
+        if version := round.stored_record and round.stored_record.decisions[-1].version:
+            sentence += f" See the changelog of {round.skill.name} {version}."
     maturity = _suggested_maturity(round) if verdict == "keep" else None
     notes = [sentence, *(_notes(round) if verdict == "keep" else ())]
     notes += [f"Every case passes. Suggested maturity: {maturity} (--maturity sets it)."] * bool(

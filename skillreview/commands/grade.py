@@ -157,7 +157,8 @@ def _of_skills(repository: Repository, exams: dict[Skill, Exam]) -> tuple[Report
         and gate.is_at_least(case["risk"])
     ]
     notes = [
-        f"The gate blocks. High-risk regression cases that do not pass: {len(failing)}."
+        f"High-risk regression cases that do not pass: {len(failing)}. That fails this command, "
+        "but blocks keep only for the round that broke one."
     ] * bool(failing)
     problems = [problem for exam in exams.values() for problem in exam.problems]
     return report | {"blocked": bool(failing), "notes": notes}, problems

@@ -35,12 +35,12 @@ def notes_for(
     exists: bool,
 ) -> Notes:
     """The last two say whether there was a skill before the rounds, and is one now."""
-    lines = _lines(subjects, intent, undoings)
+    lines, by = _lines(subjects, intent, undoings), intent.reviewer.name
+    for title in intent.taken_along:
+        lines.append(f'That also took out "{title}" (by {by}, round {subjects[0].record.id})')
     if intent.breaks:
-        lines.append(
-            f"Known to fail: {_cases(intent.breaks)}, since an edit that was not kept "
-            f"(released by {intent.reviewer.name}, round {subjects[-1].record.id})"
-        )
+        cause = "broken by an edit that was not kept"
+        lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause} (released by {by})")
     if intent.verdict == "revert":
         return Notes(lines, "Changed")
     if existed != exists:
@@ -64,6 +64,8 @@ def _lines(
             notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
         elif intent.reason and (record.id in contested or not contested):
             notes.append(f"{what}: {intent.reason} (kept by {by})")
+        elif reason := record.hypothesis.get("reason", ""):  # a retirement's
+            notes.append(f"{what}: {reason} (kept by {by})")
         else:
             notes.append(f"{what} (kept by {by})")
     return notes

@@ -50,7 +50,7 @@ def decide(
         raise Refused(
             say(
                 "%(folder)s has been deleted, so there is nothing to keep or revert. "
-                "Dismiss the round, or bring the skill back first.",
+                "Dismiss the round in the inbox, or bring the skill back first.",
                 folder=folder,
             )
         )

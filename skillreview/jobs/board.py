@@ -21,6 +21,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
     repository = landing.repository
     edits: dict[str, dict[str, Any]] = defaultdict(dict)
     lines: dict[str, list[str]] = defaultdict(list)
+    names = {}
     for issue in (
         repository.issues.exclude(edited_at=None)
         .exclude(file__in=repository.uncommitted_issues)
@@ -29,7 +30,8 @@ def add_commit(draft: Draft, landing: Landing) -> None:
         edits[issue.file][issue.key] = issue.pending
         edit = f"Set to {issue.status}" if "status" in issue.pending else "Edit"
         what = edit if issue.line else "Log"
-        lines[issue.file].append(f"{what}: {issue.key} ({' '.join(issue.skill_name.split())})")
+        names[issue.file] = " ".join(issue.skill_name.split())
+        lines[issue.file].append(f"{what}: {issue.key} ({names[issue.file]})")
     changes: Changes = {}
     for path in edits:
         try:
@@ -38,7 +40,8 @@ def add_commit(draft: Draft, landing: Landing) -> None:
             take_back(repository, refusal.message, path)
     listed = [line for path in changes for line in lines[path]]
     verb = "Log" if all(line.startswith("Log:") for line in listed) else "Update"
-    title = f"{verb} an issue" if len(listed) == 1 else f"{verb} {len(listed)} issues"
+    named = next((names[path] for path in changes), "")
+    title = f"{verb} an issue of {named}" if len(listed) == 1 else f"{verb} {len(listed)} issues"
     message = "\n".join([title, "", *listed[:MOST_LISTED], ""])
     draft.add(
         changes,

@@ -24,6 +24,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
     evidence = " ".join(map(str, health.evidence(skill)))
     hypothesis = {
         "proposed_change": RETIRE + skill.name + (f" in favour of {into.name}" if into else ""),
+        "reason": reason.strip(),
         "problem": f"{reason}\n\n{evidence}".strip()[: limits.REASON_CHARACTERS],
     }
     if into:

@@ -91,9 +91,9 @@ def prepare(
     for name, text in hypothesis.items():
         checked(name, text)
     changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}
-    title = " ".join(
-        (hypothesis.get("proposed_change") or problem).strip().partition("\n")[0].split()
-    )[:LONGEST_SUBJECT]
+    # A problem alone would read in the changelog as if it were the change.
+    title = hypothesis.get("proposed_change") or (problem.strip() and f"Fix: {problem.strip()}")
+    title = " ".join(title.strip().partition("\n")[0].split())[:LONGEST_SUBJECT]
     round = Round(
         repository=repository,
         skill=skill,
@@ -149,17 +149,7 @@ def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Ro
             break
         if same.state in (State.REVIEW, State.LANDING):
             if round.hypothesis and same.state == State.REVIEW:
-                same.set_hypothesis(
-                    {
-                        **same.hypothesis,
-                        **round.hypothesis,
-                        "amends": same.hypothesis.get("amends", ""),
-                    }
-                )
-                votes = Votes.model_validate(same.votes) if same.votes else None
-                same.set_evidence(votes, round.dimensions or same.dimensions)
-                same.grading = Grading.DUE
-                same.save()
+                _restate(same, round)
             return same
     round.save()
     ProposedFile.objects.bulk_create(files)
@@ -167,3 +157,21 @@ def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Ro
     repository.new_edition()
     repository.announce_change()
     return round
+
+
+def _restate(waiting: Round, again: Round) -> None:
+    """The same edit, described anew. Only its author retitles it, which makes a new commit."""
+    amends = waiting.hypothesis.get("amends", "")
+    has_title = "proposed_change" in again.hypothesis or (
+        again.problem and "proposed_change" not in waiting.hypothesis
+    )
+    is_own = (waiting.source, waiting.author) == (Source.SUBMITTED, again.author)
+    if has_title and is_own and again.subject != waiting.subject and not waiting.children.exists():
+        waiting.first_commit = waiting.first_commit or waiting.commit
+        for name in ("subject", "problem", "commit", "base", "created_at"):
+            setattr(waiting, name, getattr(again, name) or getattr(waiting, name))
+    waiting.set_hypothesis({**waiting.hypothesis, **again.hypothesis, "amends": amends})
+    votes = Votes.model_validate(waiting.votes) if waiting.votes else None
+    waiting.set_evidence(votes, again.dimensions or waiting.dimensions)
+    waiting.grading = Grading.DUE
+    waiting.save()

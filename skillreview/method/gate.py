@@ -23,6 +23,7 @@ class Concern(NamedTuple):
 
     rule: str
     message: Message
+    causes: Sequence[tuple[str, str]] = ()  # the id and title of each other round that is to blame
 
 
 class DryRuns(NamedTuple):
@@ -103,13 +104,13 @@ def broken(cases: Iterable[CaseResult]) -> list[str]:
     return list(dict.fromkeys(case.id for case in blocking(cases) if case.change == "broken"))
 
 
-def inherited(ids: Sequence[str]) -> list[Concern]:
+def inherited(ids: Sequence[str], causes: Sequence[tuple[str, str]]) -> Concern:
     message = say(
         "An earlier round that was not kept broke these cases: %(ids)s. "
         "Keeping this one releases that too.",
         ids=first_few(ids, MOST_IDS_NAMED),
     )
-    return [Concern("inherited", message)] if ids else []
+    return Concern("inherited", message, causes)
 
 
 def includes_blocked(round: str) -> Message:

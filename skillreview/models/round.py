@@ -196,6 +196,13 @@ class Round(models.Model):
     def stored_record(self) -> Record | None:
         return Record.model_validate(self.record_data) if self.record_data else None
 
+    @property
+    def is_reverted_in_name(self) -> bool:
+        """Its revert went on record, but changed no file."""
+        record = self.stored_record if self.state == State.REVERTED else None
+        undoing = record.decisions[-1].undoing if record and record.decisions else None
+        return undoing is not None and undoing.before == undoing.after
+
     def as_record(self) -> Record:
         """The round as it stands now, without its decisions."""
         return Record.model_validate(
@@ -295,7 +302,10 @@ class Round(models.Model):
     def commit_on(self, draft: Draft, changes: Changes) -> None:
         """The commit stays in the mirror, on no branch, until a person decides."""
         assert self.created_at is not None
-        parts = [self.subject, self.problem.removeprefix(self.subject).strip()]
+        parts = [
+            self.subject,
+            self.problem.removeprefix(self.subject.removeprefix("Fix: ")).strip(),
+        ]
         author = Person(self.author, self.author_emails or self.repository.owner_email)
         draft.add(changes, "\n\n".join(filter(None, parts)) + "\n", author, self.created_at)
         self.commit = draft.head

@@ -216,8 +216,18 @@ def concerns_of(round: Round, comparison: Comparison, is_last: bool = True) -> d
     if is_last:
         own = gate.broken(comparison.evals.cases)
         earlier = earlier_breaks(comparison.base.skill.objects, round)
-        concerns += gate.inherited([id for id in earlier if id not in own])
+        if ids := [id for id in earlier if id not in own]:
+            concerns.append(gate.inherited(ids, _breakers(round, ids)))
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}
+
+
+def _breakers(round: Round, ids: list[str]) -> list[tuple[str, str]]:
+    blocked = unkept(round).filter(position__lt=round.position, is_blocked=True).in_order()
+    return [
+        (each.key, each.subject)
+        for each in blocked
+        if each.evals and not set(ids).isdisjoint(gate.broken(each.evals.cases))
+    ]
 
 
 def _changed_code(comparison: Comparison) -> list[str]:

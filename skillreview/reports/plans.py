@@ -79,6 +79,8 @@ def plan(
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
     if intent.verdict == "keep":
         intent = replace(intent, breaks=released_breaks(draft.objects, rounds))
+    elif intent.answers:
+        intent = replace(intent, taken_along=_taken_along(draft, rounds, intent))
     graded = [(round, _evals(draft.objects, round)) for round in rounds]
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
     is_chosen = newest.branch == repository.indexed_branch
@@ -152,6 +154,23 @@ def overwritten(repository: Repository, ids: list[int]) -> set[int]:
             tip = Revision(objects, (rounds := list(group))[0].branch_tip)
             lost.update(round.pk for round in lost_among(tip, rounds))
     return lost
+
+
+def reverted_in_name(repository: Repository, ids: list[int]) -> set[int]:
+    reverted = repository.rounds.filter(id__in=ids, state=State.REVERTED, verdict="revert")
+    rounds = reverted.only("state", "record_data", "repository")
+    return {round.pk for round in rounds if round.is_reverted_in_name}
+
+
+def _taken_along(draft: Draft, rounds: list[Round], intent: Intent) -> list[str]:
+    """The titles of the kept rounds that a revert by hand leaves nothing of."""
+    kept = [each for each in later_rounds(rounds[0]) if each.state == State.KEPT]
+    if not kept:
+        return []
+    trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
+    plan(trial, rounds[0].repository, rounds, intent, is_brief=True)
+    lost = set(lost_among(trial, kept)) - set(lost_among(draft, kept))
+    return [summary(each.subject) for each in kept if each in lost]
 
 
 def revert_with(objects: Objects, round: Round) -> list[Round]:

@@ -1,6 +1,6 @@
 """Where a round in the editor starts from, and what it would be if it were submitted now."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from django.utils.translation import gettext
@@ -26,7 +26,7 @@ from skillreview.reports.changes import FileDiff
 ATTEMPTS_SHOWN = 5
 
 _TITLES = {
-    1: say("Tidy the name and the description"),
+    1: say("Put the frontmatter right"),
     2: say("Make the steps clearer"),
     3: say("Say what to do when a step fails"),
     4: say("Say where to stop and ask"),
@@ -53,6 +53,7 @@ class Outlook(NamedTuple):
     resolved: list[Finding]
     open_findings: list[Finding]  # of the hypothesis's dimension
     target: list[Mark]
+    broken: list[tuple[str, Mark]]  # by case
 
 
 def from_issue(issue: Issue) -> Start:
@@ -69,22 +70,20 @@ def from_issue(issue: Issue) -> Start:
 def from_finding(
     skill: Skill, current: Snapshot, dimension: int | None, rule: str, line: int
 ) -> Start:
-    """The finding that is named, or else the first of that dimension."""
+    """The finding that is named, even if its line has moved, or else that dimension's first."""
     score, static = ModelScore.objects.filter(key=skill.score_key).last(), current.assessment()
     by_model = skills.by_model(current, score) if score else None
     findings = [finding for each in (by_model, static) if each for finding in each.findings]
     matching = (
-        f
-        for f in findings
-        if (not dimension or f.dimension == dimension)
-        and rule in ("", f.rule)
-        and line in (0, f.line)
+        f for f in findings if (not dimension or f.dimension == dimension) and rule in ("", f.rule)
     )
     hypothesis = {"dimension": str(dimension or "")}
-    if (found := next(matching, None)) is None or not (dimension or rule):
+    found = min(matching, key=lambda f: abs((f.line or 0) - line) if line else 0, default=None)
+    if found is None or not (dimension or rule):
         return Start(hypothesis)
     # The title goes into the changelog, where the finding's own advice would not read well.
     title = _TITLES[found.dimension] if found.dimension else say("Untie the skill from one runtime")
+    title = say("Improve the description") if found.rule.startswith("description") else title
     words = {"problem": render(found.message, gettext), "proposed_change": render(title, gettext)}
     return Start(hypothesis | words, {}, found.file)
 
@@ -148,6 +147,7 @@ def outlook(
             if key in before and finding.dimension in dimensions
         ],
         _target_marks(exam, after, hypothesis.get("target_eval", "")),
+        list(_newly_failing(exam, after)),
     )
 
 
@@ -155,6 +155,15 @@ def _identity(finding: Finding) -> tuple[str, ...]:
     """It stays the same finding while only its counts and its lines change."""
     values = finding.message.values.items()
     return finding.rule, *(v for name, v in values if isinstance(v, str) and name != "lines")
+
+
+def _newly_failing(exam: Exam, after: Snapshot) -> Iterator[tuple[str, Mark]]:
+    changed = {path for path, _ in exam.skill.listing.items() ^ after.listing.items()}
+    for id, case in exam.cases.items():
+        if after.spelling_of(case.path) in changed:
+            old, new = (_target_marks(exam, side, id) for side in (exam.skill, after))
+            if old and all(mark.result != "fail" for mark in old):
+                yield from ((id, mark) for mark in new if mark.result == "fail")
 
 
 def _target_marks(exam: Exam, after: Snapshot, id: str) -> list[Mark]:

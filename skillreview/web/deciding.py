@@ -184,7 +184,7 @@ _AFTER_WRITE: dict[str, Callable[[Landing], tuple[str, str]]] = {
 def _outcome(landing: Landing, rounds: list[Round]) -> str:
     record = rounds[-1].stored_record
     decision = record.decisions[-1] if record and record.decisions else None
-    version, undoing = (decision.version, decision.undoing) if decision else (None, None)
+    version = decision.version if decision else None
     values = {
         "title": summary(rounds[0].subject),
         "count": len(rounds),
@@ -193,7 +193,7 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
     }
     if landing.kind == Landing.Kind.KEEP:
         done = _("Kept “%(title)s”.") if len(rounds) == 1 else _("Kept %(count)s rounds.")
-    elif len(rounds) == 1 and undoing and undoing.before == undoing.after:
+    elif len(rounds) == 1 and rounds[0].is_reverted_in_name:
         done = _("“%(title)s” is recorded as reverted, with no change to the text.")
     else:
         done = _("Reverted “%(title)s”.") if len(rounds) == 1 else _("Reverted %(count)s rounds.")

@@ -93,7 +93,7 @@ def pair(request: HttpRequest, repository: Repository) -> HttpResponse:
         first=first,
         second=second,
         sides=[
-            (one, other, overlap.marked(one.description, other.description))
+            (one, other, overlap.marked(one.description, other.description), health.loose_ends(one))
             for one, other in ((first, second), (second, first))
         ],
         file=file._replace(rows=file.rows[: changes.ROWS_AT_FIRST]),

@@ -11,7 +11,7 @@ from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
 from skillreview.models import Origin, Purpose, Repository, Run, Source, State
 from skillreview.reports import board, inbox, skills, spending
-from skillreview.reports.plans import overwritten
+from skillreview.reports.plans import overwritten, reverted_in_name
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 from skillreview.web.selection import MOST_KEPT_TOGETHER, page_for
@@ -52,6 +52,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         page=page,
         listed=listed,
         overwritten=overwritten(repository, ids) if filters.view in ("waiting", "decided") else (),
+        unchanged=reverted_in_name(repository, ids) if filters.view == "decided" else (),
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,
@@ -70,7 +71,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         widest=None
         if top
         else skills.library(repository).filter(top_gap__gt=0).order_by("-top_gap", "path").first(),
-        weakest=skills.library(repository).first,
+        has_skills=skills.library(repository).exists,
         newest_id=repository.rounds.aggregate(id=Max("id"))["id"],
     )
 

@@ -75,6 +75,7 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         queue=as_query(queued),
         way_back=as_query([*(round.key for round in (*chosen, *left_out)), *queued]),
         dead_ends=dead_ends,
+        overwritten={round.pk for round in dead_ends},
         skills_left=len(by_place(repository, queued)),
         skip_url=page_for(repository, queued),
     )

@@ -73,6 +73,15 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         "amended_by": _amendment(round),
         "must_follow": round.waits_for,
         "follower": round.source == Source.UPKEEP and round.follower(State.REVIEW),
+        "rivals": round.origin == Origin.SUBMIT
+        and round.skill.rounds.filter(
+            origin=Origin.SUBMIT,
+            state=State.REVIEW,
+            branch=round.branch,
+            base_digest=round.base_digest,
+        )
+        .exclude(pk=round.pk)
+        .count,
         "landing": round.landings.last(),
         "successor": round.state == State.STALE
         and round.skill.rounds.filter(edit=round.edit, is_current=True).last(),

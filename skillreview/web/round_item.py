@@ -40,6 +40,8 @@ def round_item(
     )
     remark = f"<div>{_span('obstacle down small', filters.translated(note))}</div>" if note else ""
     standing = _standing(round, with_state, round.pk in (context.get("overwritten") or ()))
+    if round.pk in (context.get("unchanged") or ()):
+        standing = _span("tag", gettext("Reverted, with no file changed"))
     return mark_safe(
         f'<div class="item">{box}<div class="grow">'
         f'<a href="{escape(url)}" data-item>{escape(summary(round.subject))}</a>'

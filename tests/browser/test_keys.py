@@ -118,8 +118,12 @@ def test_the_inbox_opens_at_the_round_that_was_left(serve, repo):
     for step in (2, 8, 14):
         repo.round(step)
     page = serve(repo)
+    page.goto(page.url + "?q=edit")
     page.get_by_role("link", name="edit 2").click()
     page.keyboard.press("j")
     expect(page.get_by_role("heading", level=1)).to_have_text("edit 8")
     page.keyboard.press("i")
     expect(page.get_by_role("link", name="edit 8")).to_be_focused()
+    expect(page.get_by_role("searchbox")).to_have_value("edit")
+    page.keyboard.press("*")
+    expect(page.locator("#selected")).to_have_text("3")

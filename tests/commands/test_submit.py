@@ -21,7 +21,7 @@ def test_nothing_reaches_the_branch_before_a_decision(repo, run, rounds, submit,
     assert submit(text).ok()["id"] == round["id"]
     kept = run("keep", repo, round["commit"]).ok()
     assert (kept["id"], kept["commit"]) == (round["id"], round["commit"])
-    assert repo.subjects_since(head) == ["Leap years fail", "Release dates 1.0.1"]
+    assert repo.subjects_since(head) == ["Fix: Leap years fail", "Release dates 1.0.1"]
     assert repo.read(SKILL) == text.replace("1.0.0", "1.0.1")
     assert rounds(clone(repo)) == rounds(repo) == [kept]
 
@@ -107,3 +107,14 @@ def test_bad_submissions_are_named(repo, run, rounds, submit, tmp_path):
     repo.commit("Twin", {"other/dates/SKILL.md": skill_text()})
     submit("x").fails(2, "other/dates", FOLDER)
     assert rounds(repo) == []
+
+
+def test_submitting_again_with_a_title_retitles_the_waiting_round(repo, run, submit):
+    head, text = repo.head, repo.edited(3, "If the file is missing, stop and ask for it.")
+    first = submit(text).ok()
+    assert submit(text, "--change", "Handle a missing file").ok()["id"] == first["id"]
+    said = run("submit", repo, "dates", "--from", repo.path.parent / "new.md", as_json=False).text
+    assert "waiting already" in said and "Failure modes 3 to 6" in said
+    assert "changelog of dates 1.0.1" in run("keep", repo, first["commit"], as_json=False).text
+    assert repo.subjects_since(head)[0] == "Handle a missing file"
+    assert "- Handle a missing file (kept" in repo.read(CHANGELOG)

@@ -28,7 +28,7 @@ def test_a_retirement_is_kept_and_undone_like_any_round(repo, run, rounds, clone
         CHANGELOG,
         f"{FOLDER}/inner/SKILL.md",
     ]
-    assert "### Removed\n\n- Retire dates" in repo.read(CHANGELOG)
+    assert "### Removed\n\n- Retire dates: 没人用 (kept" in repo.read(CHANGELOG)
     assert [(r["id"], r["state"]) for r in rounds(clone(repo))] == [(id, "kept")]
     run("revert", repo, id, "--reason", "Needed after all").ok()
     assert (repo.read(SKILL).replace("1.0.2", "1.0.0"), repo.read(EVALS)) == (

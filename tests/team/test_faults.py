@@ -96,7 +96,7 @@ def test_two_reviewers_and_an_agent_work_through_every_outage(
         "Release dates 1.0.2 by second",
         "Release dates 1.0.3 by first",
     ]
-    assert remote.git("log", "-1", "--format=%an", "--grep=^Vague") == "night (agent)"
+    assert remote.git("log", "-1", "--format=%an", "--grep=^Fix: Vague") == "night (agent)"
     assert decisions(remote, submitted)[0]["votes"]["source"] == "supplied"
     assert "Step 2 now does" in remote.git("show", f"main:{SKILL}")
     assert cluster.run("doctor").status == 0

@@ -82,7 +82,7 @@ def test_moves_land_with_the_next_decision(board, repo):
     board.move("first", "triaged")
     board.land("decide/", round=key, verdict="keep")
     assert (repo.subjects_since(head), '"triaged"' in repo.read(ISSUES)) == (
-        ["Update an issue", "Release dates 1.0.1"],
+        ["Update an issue of dates", "Release dates 1.0.1"],
         True,
     )
 

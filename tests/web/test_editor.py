@@ -3,7 +3,7 @@ import re
 import pytest
 
 from skillreview.models import Round, Sketch
-from tests.support import EVALS, FOLDER, ISSUES, SKILL, evals, holds_step, issue
+from tests.support import EVALS, FOLDER, ISSUES, SKILL, evals, holds_step, issue, wants_step
 
 HYPOTHESIS = {"problem": "Vague", "dimension": "5"}
 
@@ -171,3 +171,22 @@ def test_a_finding_that_only_moves_or_shrinks_is_neither_new_nor_gone(repo, edit
     edited = repo.edited(2, text).replace("\nStep 1 ", "\nFirst.\n\nStep 1 ")
     page = editor()("preview", edited, dimension="2")
     assert re.findall(r">(\w+)</span><span>(\d+) of 20 steps", page) == [("Still", "18")]
+
+
+def test_the_editor_warns_of_any_case_that_the_edit_breaks(site, repo, editor):
+    repo.commit("cases", {EVALS: evals(holds_step(1), holds_step(2), wants_step(3))})
+    page = editor()("preview", repo.edited(2, "Gone."))
+    assert re.findall(r"This breaks case (\S+)\.", page) == ["step-2"]
+
+
+def test_a_link_to_a_finding_outlasts_a_move_of_its_line(site):
+    page = site.text(f"{site.skill}edit/", finding="no-checkpoint", line=999, gap=4)
+    assert 'problem">The skill never stops for a person.' in page
+
+
+def test_keeping_says_that_it_makes_a_rival_stale(site, repo, editor):
+    editor()("submit", repo.edited(1, "One."))
+    page = f"rounds/{newest().key}/"
+    assert "other submitted round" not in site.text(page)
+    editor()("submit", repo.edited(20, "Other."))
+    assert "It makes 1 other submitted round stale" in site.text(page)

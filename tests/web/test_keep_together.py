@@ -128,13 +128,14 @@ def test_a_tick_for_a_later_blocked_edit_goes_on_record(site, repo):
 
 def test_a_break_needs_one_tick_and_is_in_the_changelog(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
-    first, _, *rest = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
+    first, broken, *rest = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
     grade_due(site.repository)
     page = site.text(f"{site.skill}release/")
     (tick,) = re.findall(r'name="acknowledged" value="(\w+)"', page)
     assert "Known to fail: case step-8" in page
+    assert f"rounds/{broken}/" in page.partition("revert it first:")[2].partition("</label>")[0]
     site.land("decide/", round=[first, *rest], verdict="keep", acknowledged=tick)
-    assert repo.read(CHANGELOG).count("- Known to fail: case step-8, since an edit") == 1
+    assert repo.read(CHANGELOG).count("- Known to fail: case step-8, broken by an edit") == 1
 
 
 @pytest.mark.parametrize("is_mended", [False, True])
@@ -172,3 +173,14 @@ def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
     (question,) = site.get(conflict).context["questions"]
     site.land(conflict, **{f"choice-{question['id']}": "original"})
     assert site.text(view="decided").count("Kept, then overwritten") == 1
+    assert '- That also took out "more" (by' in repo.read(CHANGELOG)
+
+
+def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
+    key = site.key(repo.round(2))
+    site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
+    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
+    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "current"})
+    page = site.text(f"rounds/{key}/")
+    assert "it changed no file" in page and "To bring its edit back" not in page
+    assert "Reverted, with no file changed" in site.text(view="decided")

@@ -34,13 +34,17 @@ def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list
     if blocked := why_blocked(objects, round, comparison, last):
         raise Blocked(blocked)
     concerns = concerns_of(round, comparison, round == last)
-    unseen = [c.message for token, c in concerns.items() if token not in landing.acknowledged]
+    unseen = [
+        " ".join([str(concern.message), *(f"({id}: {title})" for id, title in concern.causes)])
+        for token, concern in concerns.items()
+        if token not in landing.acknowledged
+    ]
     if unseen and EVERYTHING not in landing.acknowledged:
         raise NeedsAcknowledgement(
             say(
                 "To keep round %(round)s, acknowledge each of these. %(concerns)s",
                 round=round.key,
-                concerns=" ".join(map(str, unseen)),
+                concerns=" ".join(unseen),
             )
         )
     check_reason(round, "keep", landing.reason)
