@@ -15,7 +15,7 @@ from skillreview.formats import issues, layout
 from skillreview.formats.text import as_text
 from skillreview.messages import BadInput, Refused, say
 from skillreview.models import Issue, Landing, Repository, Skill, Stage
-from skillreview.models.issue import count_recurrence
+from skillreview.models.issue import UNPUBLISHED, count_recurrence
 from skillreview.models.landing import new_key
 
 QUIET = timedelta(minutes=1)
@@ -161,9 +161,7 @@ def publish(repository: Repository) -> Landing:
 
 
 def publish_if_quiet(repository: Repository) -> Landing | None:
-    edited = repository.issues.filter(edited_at__isnull=False).exclude(
-        file__in=repository.uncommitted_issues
-    )
+    edited = repository.issues.filter(UNPUBLISHED).exclude(file__in=repository.uncommitted_issues)
     latest = edited.aggregate(at=Max("edited_at"))["at"]
     return (
         publish(repository)

@@ -10,6 +10,7 @@ from skillreview.decisions import issue_files
 from skillreview.decisions.draft import Changes, Draft
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Landing, Repository
+from skillreview.models.issue import UNPUBLISHED
 from skillreview.vcs.objects import Person
 
 MOST_LISTED = 30
@@ -23,7 +24,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
     lines: dict[str, list[str]] = defaultdict(list)
     names = {}
     for issue in (
-        repository.issues.exclude(edited_at=None)
+        repository.issues.filter(UNPUBLISHED)
         .exclude(file__in=repository.uncommitted_issues)
         .order_by("id")
     ):
@@ -54,9 +55,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
 @transaction.atomic
 def take_back(repository: Repository, cause: Message, path: str | None = None) -> None:
     """Moves go back. What was typed stays, and is tried again after the next quiet minute."""
-    edited = repository.issues.exclude(edited_at=None).exclude(
-        file__in=repository.uncommitted_issues
-    )
+    edited = repository.issues.filter(UNPUBLISHED).exclude(file__in=repository.uncommitted_issues)
     for issue in edited.filter(file=path) if path else edited:
         issue.edited_at = timezone.now()
         issue.withdraw(_MOVE if issue.line else ())

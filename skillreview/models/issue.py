@@ -20,6 +20,7 @@ from skillreview.models.skill import Skill
 UNDATED = "undated"  # sorts after every date
 ABSENT = -1  # the line of one that left its file with edits waiting, and may return from a stash
 TRIAGE_ORDER = ("rank", "-recurrence", "day", "id")
+UNPUBLISHED = models.Q(edited_at__isnull=False)  # spelt so, SQLite uses its index
 
 
 class Stage(models.TextChoices):
@@ -49,7 +50,7 @@ class Issue(models.Model):
     pending = models.JSONField(default=dict)
     # For each pending field, the values that it has had here. Any other is someone else's edit.
     superseded = models.JSONField(default=dict)
-    edited_at = models.DateTimeField(null=True, db_index=True)
+    edited_at = models.DateTimeField(null=True)
 
     # These follow from the fields, for lists.
     DERIVED = [
@@ -85,9 +86,13 @@ class Issue(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["repository", "file", "key"], name="one_issue_a_key")
         ]
+        # Every query asks for the line, so the first two hold it, and counting reads no rows.
         indexes = [
-            models.Index(fields=["repository", "stage", *TRIAGE_ORDER], name="triage_order"),
-            models.Index(fields=["repository", "source"]),
+            models.Index(
+                fields=["repository", "stage", *TRIAGE_ORDER, "line"], name="triage_order"
+            ),
+            models.Index(fields=["repository", "source", "line"]),
+            models.Index(fields=["repository", "file"], condition=UNPUBLISHED, name="unpublished"),
             models.Index(fields=["repository", "skill_name"]),
             models.Index(fields=["key"]),
         ]

@@ -13,6 +13,7 @@ from skillreview.actions import issues as actions
 from skillreview.formats.issues import SEVERITIES
 from skillreview.messages import UserError
 from skillreview.models import Issue, Repository, Stage
+from skillreview.models.issue import UNPUBLISHED
 from skillreview.reports.board import Board, Filters
 from skillreview.web.deciding import follow
 from skillreview.web.filters import translated
@@ -29,7 +30,7 @@ def _filters(query: QueryDict) -> Filters:
 
 
 def _unpublished(repository: Repository) -> dict[str, Any]:
-    edited = repository.issues.filter(edited_at__isnull=False)
+    edited = repository.issues.filter(UNPUBLISHED)
     held = (
         edited.filter(file__in=repository.uncommitted_issues).count()
         if repository.uncommitted_issues

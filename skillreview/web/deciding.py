@@ -16,6 +16,7 @@ from skillreview.actions import rounds as actions
 from skillreview.decisions.notes import summary
 from skillreview.messages import BadInput, Message, Refused, say
 from skillreview.models import Landing, Repository, Round, Source, State
+from skillreview.models.issue import UNPUBLISHED
 from skillreview.reports.health import loose_ends
 from skillreview.web.forms import reason_and_step, seen_at
 from skillreview.web.pages import (
@@ -168,7 +169,7 @@ def _after_scaffold(landing: Landing) -> tuple[str, str]:
 
 def _after_issues(landing: Landing) -> tuple[str, str]:
     repository = landing.repository
-    is_all = not repository.issues.exclude(edited_at=None).exists() and not repository.board_notice
+    is_all = not repository.issues.filter(UNPUBLISHED).exists() and not repository.board_notice
     return reverse("board", args=[repository.slug]), _("The board is committed.") if is_all else ""
 
 

@@ -14,7 +14,7 @@ from skillreview.library.disk import read_file
 from skillreview.messages import Message, Problem, Unreadable, say
 from skillreview.method.triage import RECURS, likeness, terms
 from skillreview.models import Issue, Repository
-from skillreview.models.issue import ABSENT, count_recurrence
+from skillreview.models.issue import ABSENT, UNPUBLISHED, count_recurrence
 from skillreview.vcs.process import to_text
 
 _COLUMNS = ["line", "skill_id", "stored", "pending", "superseded", "edited_at", *Issue.DERIVED]
@@ -44,7 +44,7 @@ def store(run: SyncRun) -> None:
         for path in stamps.keys() | known.keys()
         if run.skills_differ or stamps.get(path) != known.get(path)
     }
-    changed.update(repository.issues.exclude(edited_at=None).values_list("file", flat=True))
+    changed.update(repository.issues.filter(UNPUBLISHED).values_list("file", flat=True))
     if not changed:
         return
     readings = {path: _read(run, path, blobs.get(path), path in local) for path in sorted(changed)}
