@@ -55,8 +55,9 @@ def standing(text: str) -> list[str]:
     for line in re.findall(r"(?m)^[-*] +(?:[\d-]{10}: )?(\S.*?)\r?$", text):
         if not line.startswith(WITHDRAWN):
             found.append(line)
-        elif (lesson := line.removeprefix(WITHDRAWN).partition(" (Why: ")[0]) in found:
-            found.remove(lesson)
+        else:
+            said = line.removeprefix(WITHDRAWN)
+            found = [each for each in found if not f"{said} (Why: ".startswith(f"{each} (Why: ")]
     return found
 
 

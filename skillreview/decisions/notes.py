@@ -41,7 +41,7 @@ def notes_for(
     if intent.breaks:
         cause = "broken by an edit that was not kept"
         lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause} (released by {by})")
-    if intent.verdict == "revert":
+    if intent.verdict == "revert" or intent.breaks:
         return Notes(lines, "Changed")
     if existed != exists:
         return Notes(lines, "Added" if exists else "Removed")

@@ -54,12 +54,13 @@ def add_notes(
 ) -> str:
     """Adds to the version's entry, making it if need be. No version means Unreleased."""
     changelog = _Changelog(text if text.strip(BOM + " \t\r\n") else text + "# Changelog\n")
-    earlier: list[str] = []
     if version and (waiting := changelog.own_unreleased(version)):
         if not changelog.release_in_place(waiting, version, day):
-            earlier, kind = changelog.take_out(waiting), "Changed"
+            earlier = changelog.take_out(waiting)
+            changelog = _Changelog(changelog.text())
+            changelog.add(version, earlier, day, "Changed")
         changelog = _Changelog(changelog.text())
-    changelog.add(version, [*earlier, *map(_as_text, notes)], day, kind)
+    changelog.add(version, list(map(_as_text, notes)), day, kind)
     return changelog.text()
 
 

@@ -55,7 +55,7 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     if branch == repository.indexed_branch and not head:
         board.add_commit(draft, landing)
     if intent.verdict == "keep":
-        cleared = {round.key: clear(objects, round, list(rounds)[-1], landing) for round in rounds}
+        cleared = {round.key: clear(objects, round, list(rounds), landing) for round in rounds}
         cleared[rounds[0].key] += ticked_later(objects, list(rounds), landing)
         intent = replace(intent, acknowledged=cleared)
     if version := to_measure(draft, list(rounds), intent):

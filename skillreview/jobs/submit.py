@@ -53,7 +53,29 @@ def propose(
     dimensions: list[Dimension],
 ) -> Round:
     """Submitting the same files again gives the round that is already waiting."""
-    return store(skill.repository, *prepare(draft, skill, files, hypothesis, dimensions))
+    made, proposed = prepare(draft, skill, files, hypothesis, dimensions)
+    round = store(skill.repository, made, proposed)
+    if round is not made and round.state == State.REVIEW:
+        _retitle(round, made, Draft(draft.mirror, draft.objects, made.base, writes=True))
+    return round
+
+
+def _retitle(waiting: Round, again: Round, draft: Draft) -> None:
+    """Only its author may, since that makes a new commit."""
+    subject = _title(waiting.hypothesis) or waiting.subject
+    is_own = (waiting.source, waiting.author) == (Source.SUBMITTED, again.author)
+    if is_own and subject != waiting.subject and not waiting.children.exists():
+        waiting.first_commit, waiting.base = waiting.first_commit or waiting.commit, again.base
+        waiting.subject, waiting.problem = subject, again.problem or waiting.problem
+        waiting.rebuild(draft)
+        waiting.save(update_fields=["first_commit", "base", "commit", "subject", "problem"])
+
+
+def _title(hypothesis: Mapping[str, str]) -> str:
+    """A problem alone would read in the changelog as if it were the change."""
+    problem = hypothesis.get("problem", "").strip()
+    title = hypothesis.get("proposed_change") or (problem and f"Fix: {problem}")
+    return " ".join(title.strip().partition("\n")[0].split())[:LONGEST_SUBJECT]
 
 
 def propose_upkeep(
@@ -91,9 +113,6 @@ def prepare(
     for name, text in hypothesis.items():
         checked(name, text)
     changes = {p: e for p, e in replace_files(draft, current, files).items() if e != draft.entry(p)}
-    # A problem alone would read in the changelog as if it were the change.
-    title = hypothesis.get("proposed_change") or (problem.strip() and f"Fix: {problem.strip()}")
-    title = " ".join(title.strip().partition("\n")[0].split())[:LONGEST_SUBJECT]
     round = Round(
         repository=repository,
         skill=skill,
@@ -106,7 +125,7 @@ def prepare(
         folder=skill.path,
         folder_before=skill.path,
         position=repository.last_position + 1,
-        subject=title or f"Update {skill.name}",
+        subject=_title(hypothesis) or f"Update {skill.name}",
         problem=problem.strip(),
         author=repository.actor.name,
         author_emails=repository.actor.email,
@@ -160,16 +179,8 @@ def store(repository: Repository, round: Round, files: list[ProposedFile]) -> Ro
 
 
 def _restate(waiting: Round, again: Round) -> None:
-    """The same edit, described anew. Only its author retitles it, which makes a new commit."""
+    """The same edit, described anew."""
     amends = waiting.hypothesis.get("amends", "")
-    has_title = "proposed_change" in again.hypothesis or (
-        again.problem and "proposed_change" not in waiting.hypothesis
-    )
-    is_own = (waiting.source, waiting.author) == (Source.SUBMITTED, again.author)
-    if has_title and is_own and again.subject != waiting.subject and not waiting.children.exists():
-        waiting.first_commit = waiting.first_commit or waiting.commit
-        for name in ("subject", "problem", "commit", "base", "created_at"):
-            setattr(waiting, name, getattr(again, name) or getattr(waiting, name))
     waiting.set_hypothesis({**waiting.hypothesis, **again.hypothesis, "amends": amends})
     votes = Votes.model_validate(waiting.votes) if waiting.votes else None
     waiting.set_evidence(votes, again.dimensions or waiting.dimensions)

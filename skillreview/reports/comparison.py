@@ -128,10 +128,12 @@ class Inheritance(NamedTuple):
         return [case for case in self.to_round.evals.cases if case.id not in mended]
 
 
-def beneath(objects: Objects, round: Round) -> Iterator[Inheritance]:
+def beneath(
+    objects: Objects, round: Round, together: Sequence[Round] = ()
+) -> Iterator[Inheritance]:
     if not round.skill.case_count or round.origin == Origin.BRANCH:
         return
-    for start in _starts(objects, round):
+    for start in _starts(objects, round, together):
         if whole := through(objects, start, round):
             today = review.released(Revision(objects, round.branch_tip), round)
             if today.reviewed_files == whole.candidate.skill.reviewed_files:
@@ -141,16 +143,17 @@ def beneath(objects: Objects, round: Round) -> Iterator[Inheritance]:
                 yield Inheritance(whole, Comparison(round.repository, base, today, callers=callers))
 
 
-def earlier_breaks(objects: Objects, round: Round) -> list[str]:
-    return gate.broken(case for span in beneath(objects, round) for case in span.unmended)
+def earlier_breaks(objects: Objects, rounds: Sequence[Round]) -> list[str]:
+    spans = (span for round in rounds for span in beneath(objects, round, rounds))
+    return gate.broken(case for span in spans for case in span.unmended)
 
 
 def later_breaks(objects: Objects, rounds: Sequence[Round]) -> dict[Round, list[str]]:
     """The later blocked rounds that no edit has mended, each with the cases that it broke."""
     if not (later := blocked_later(rounds[0], rounds)):
         return {}
-    named = set(earlier_breaks(objects, rounds[-1]))
-    today, found = review.released(Revision(objects, rounds[0].branch_tip), rounds[0]), {}
+    named = set(earlier_breaks(objects, rounds))
+    today, found = review.released(Revision(objects, rounds[0].branch_tip), rounds[-1]), {}
     for other in later:
         if (sides := review.versions(objects, other)) and (evals := other.evals):
             settled = named | Comparison(other.repository, sides.before, today).passing
@@ -162,17 +165,18 @@ def later_breaks(objects: Objects, rounds: Sequence[Round]) -> dict[Round, list[
 def released_breaks(objects: Objects, rounds: Sequence[Round]) -> list[str]:
     """The high-risk cases that keeping these rounds ships broken, by edits that were not kept."""
     later = (id for ids in later_breaks(objects, rounds).values() for id in ids)
-    return list(dict.fromkeys([*earlier_breaks(objects, rounds[-1]), *later]))
+    return list(dict.fromkeys([*earlier_breaks(objects, rounds), *later]))
 
 
-def _starts(objects: Objects, round: Round) -> list[Round]:
+def _starts(objects: Objects, round: Round, together: Sequence[Round]) -> list[Round]:
     """The first that waits may lack today's cases, so the first that has them is asked too."""
 
     def yardstick(each: Round) -> str | None:
         found = review.versions(objects, each)
         return found.before.digests.yardstick if found else None
 
-    earlier = list(unkept(round).filter(position__lt=round.position).in_order())
+    below = unkept(round).filter(position__lt=round.position)
+    earlier = list(below.exclude(id__in=[each.pk for each in together]).in_order())
     waiting = [each for each in earlier if each.state == State.REVIEW]
     own = yardstick(round) if len(waiting) > 1 else None
     firsts = [
@@ -201,10 +205,12 @@ def why_blocked(objects: Objects, round: Round, own: Comparison, last: Round) ->
     )
 
 
-def concerns_of(round: Round, comparison: Comparison, is_last: bool = True) -> dict[str, Concern]:
+def concerns_of(
+    round: Round, comparison: Comparison, together: Sequence[Round] = ()
+) -> dict[str, Concern]:
     """By a token that changes with the wording, so that a tick covers only what was shown.
 
-    Of rounds that are kept together, the last answers for all that lies beneath them.
+    Of rounds that are kept together, the last has the one concern for what lies beneath any.
     """
     concerns = comparison.concerns((round.added or 0) + (round.removed or 0), round.dimensions)
     if round.measure and (code := _changed_code(comparison)):
@@ -213,9 +219,9 @@ def concerns_of(round: Round, comparison: Comparison, is_last: bool = True) -> d
             files=", ".join(code[:3]),
         )
         concerns.append(Concern("measure", message))
-    if is_last:
+    if not together or round == together[-1]:
         own = gate.broken(comparison.evals.cases)
-        earlier = earlier_breaks(comparison.base.skill.objects, round)
+        earlier = earlier_breaks(comparison.base.skill.objects, together or [round])
         if ids := [id for id in earlier if id not in own]:
             concerns.append(gate.inherited(ids, _breakers(round, ids)))
     return {digest(round.key, str(concern.message))[:16]: concern for concern in concerns}

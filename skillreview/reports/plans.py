@@ -78,7 +78,9 @@ def plan(
         results = measured(repository, Exam(version))
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
     if intent.verdict == "keep":
-        intent = replace(intent, breaks=released_breaks(draft.objects, rounds))
+        passing = {each.id for each in intent.results if each.result == "pass"}  # as they are now
+        breaks = [id for id in released_breaks(draft.objects, rounds) if id not in passing]
+        intent = replace(intent, breaks=breaks)
     elif intent.answers:
         intent = replace(intent, taken_along=_taken_along(draft, rounds, intent))
     graded = [(round, _evals(draft.objects, round)) for round in rounds]

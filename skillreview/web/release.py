@@ -45,7 +45,7 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
         )
         previews = [with_diffs(objects, found)] if found else []
         concerns = [
-            (round, concerns_of(round, comparison, round == chosen[-1]))
+            (round, concerns_of(round, comparison, chosen))
             for round in chosen
             if not obstacles and (comparison := of_round(objects, round))
         ]

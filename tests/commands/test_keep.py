@@ -266,9 +266,11 @@ def test_a_checkout_in_mid_merge_is_left_alone(repo, run):
 
 def test_a_revert_withdraws_the_lesson_of_its_round(run, repo):
     first, second = repo.round(2), repo.round(8)
-    run("keep", repo, first, "--lesson", "Name the zone").ok()
+    run("keep", repo, first, "--lesson", "Name it (Why: it varies)").ok()
     run("keep", repo, second, "--lesson", "Ask first").ok()
     run("revert", repo, first, "--reason", "It misleads").ok()
     text = repo.read(f"{FOLDER}/LEARNINGS.md")
-    assert text.endswith(": Withdrawn with its round: Name the zone (Why: It misleads)\n")
+    assert text.endswith(
+        ": Withdrawn with its round: Name it (Why: it varies) (Why: It misleads)\n"
+    )
     assert standing(text) == ["Ask first"]

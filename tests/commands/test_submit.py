@@ -111,10 +111,13 @@ def test_bad_submissions_are_named(repo, run, rounds, submit, tmp_path):
 
 def test_submitting_again_with_a_title_retitles_the_waiting_round(repo, run, submit):
     head, text = repo.head, repo.edited(3, "If the file is missing, stop and ask for it.")
-    first = submit(text).ok()
+    first = submit(text, "--problem", "It guesses").ok()
     assert submit(text, "--change", "Handle a missing file").ok()["id"] == first["id"]
     said = run("submit", repo, "dates", "--from", repo.path.parent / "new.md", as_json=False).text
     assert "waiting already" in said and "Failure modes 3 to 6" in said
     assert "changelog of dates 1.0.1" in run("keep", repo, first["commit"], as_json=False).text
-    assert repo.subjects_since(head)[0] == "Handle a missing file"
+    assert (
+        repo.git("log", "--format=%B", f"{head}..HEAD~").strip()
+        == "Handle a missing file\n\nIt guesses"
+    )
     assert "- Handle a missing file (kept" in repo.read(CHANGELOG)

@@ -117,3 +117,10 @@ def test_a_release_takes_along_our_unreleased_notes(marked, line_end):
 def test_a_fix_goes_under_the_files_heading_for_fixes(marked):
     before, after = sides(marked)
     assert add_notes(before, NEXT, ["Note"], DAY, "Fixed") == after
+
+
+def test_notes_that_are_taken_along_keep_their_own_kind():
+    before = f"## Unreleased\n- soon\n{OWN}\n\n## 1.2.3\n### Fixed\n- a\n"
+    assert f"### Changed\n{OWN}\n\n### Fixed\n- Note\n" in add_notes(
+        before, NEXT, ["Note"], DAY, "Fixed"
+    )

@@ -4,7 +4,17 @@ from html import unescape
 import pytest
 
 from skillreview.jobs.grading import grade_due
-from tests.support import CHANGELOG, EVALS, SKILL, evals, holds_step, log, log_row, skill_text
+from tests.support import (
+    CHANGELOG,
+    EVALS,
+    SKILL,
+    evals,
+    holds_step,
+    log,
+    log_row,
+    skill_text,
+    wants_step,
+)
 
 
 def ticks(page):
@@ -184,3 +194,33 @@ def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
     page = site.text(f"rounds/{key}/")
     assert "it changed no file" in page and "To bring its edit back" not in page
     assert "Reverted, with no file changed" in site.text(view="decided")
+
+
+def test_a_break_beneath_any_of_those_kept_together_needs_its_tick(site, repo):
+    repo.round(2)
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    repo.round(8)
+    first = repo.round(14)
+    repo.commit("more cases", {EVALS: evals(holds_step(8), holds_step(1))})
+    keys = list(map(site.key, (first, repo.round(18))))
+    assert "not kept broke these cases: step-8" in site.land("decide/", round=keys, verdict="keep")
+
+
+def test_so_does_one_that_is_mended_among_them_and_broken_again(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    repo.round(8)
+    first, text = repo.round(14), repo.read(SKILL)
+    mend = repo.commit("mend", {SKILL: text + "Step 8 does it again.\n"})
+    repo.commit("break", {SKILL: text + "Step 8 is gone.\n"})
+    keys = list(map(site.key, (first, mend)))
+    assert "not kept broke these cases: step-8" in site.land("decide/", round=keys, verdict="keep")
+
+
+def test_a_case_that_was_brought_up_to_date_is_not_known_to_fail(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    first, _ = (site.key(repo.round(step)) for step in (2, 8))
+    repo.commit("update", {EVALS: evals(wants_step(8))})
+    site.work()
+    grade_due(site.repository)
+    assert "Kept" in site.land("decide/", round=first, verdict="keep")
+    assert "Known to fail" not in repo.read(CHANGELOG)

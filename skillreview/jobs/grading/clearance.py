@@ -25,15 +25,18 @@ class NeedsAcknowledgement(Refused):
     pass
 
 
-def clear(objects: Objects, round: Round, last: Round, landing: Landing) -> list[Acknowledgement]:
+def clear(
+    objects: Objects, round: Round, together: list[Round], landing: Landing
+) -> list[Acknowledgement]:
     """Runs the free cases first. Returns what the reviewer acknowledged, for the record."""
+    last = together[-1]
     if (comparison := grade_round(objects, round, again=True)) is None:
         raise Refused(say("The round's commit is not in the repository, so it cannot be graded."))
     if comparison.why_blocked and (whole := through(objects, round, last)):
         run_free(round.repository, whole.sittings, again=True)
     if blocked := why_blocked(objects, round, comparison, last):
         raise Blocked(blocked)
-    concerns = concerns_of(round, comparison, round == last)
+    concerns = concerns_of(round, comparison, together)
     unseen = [
         " ".join([str(concern.message), *(f"({id}: {title})" for id, title in concern.causes)])
         for token, concern in concerns.items()

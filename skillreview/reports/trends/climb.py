@@ -27,7 +27,9 @@ def totals(facts: Facts) -> Table:
         Column("date", _("Date")),
         Column("gain", _("Gain"), "gain"),
     ]
-    note = _("Static points, over all skills. Reverted rounds and retired skills are left out.")
+    note = _(
+        "Static points, over the skills that have a gain to show. Reverted rounds are left out."
+    )
     found = table("running_gain", _("Gain, added up"), columns, rows, note=note)
     return found._replace(is_folded=True)
 
