@@ -177,7 +177,7 @@ window.addEventListener("pageshow", () => {
 
 function useControl(control) {
   if (control.dataset.key === "i") sessionStorage.left = location.pathname;
-  if (control.disabled && control.title) return toast(control.title);
+  if (control.matches(":disabled, span") && control.title) return toast(control.title);
   if (isTyping(control)) return control.focus();
   if (!control.matches("fieldset")) return control.click();
   const radios = all("[type=radio]", control);
@@ -209,6 +209,8 @@ document.addEventListener("keydown", (event) => {
     const row = document.activeElement.closest(".item, .ticket, .choice");
     row?.querySelector("input")?.click();
     row?.querySelector("textarea")?.focus();
+  } else if (event.key === "*") {
+    actions.selectEvery();
   } else if (event.key === "X") {
     document.activeElement.closest("section")?.querySelector("[data-action=selectAll]")?.click();
   } else {

@@ -83,6 +83,6 @@ def _describe(report: dict[str, Any]) -> list[str]:
     context = report["context"]
     return [
         *lines,
-        f"Skills: {context['skills']:,}. Their names and descriptions take about "
-        f"{context['tokens']:,} tokens.",
+        f"Skills that could be read: {context['skills']:,}. Their names and descriptions "
+        f"take about {context['tokens']:,} tokens.",
     ]

@@ -10,12 +10,14 @@ from skillreview.formats.text import printable
 from skillreview.jobs.grading.free import run_free
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
+from skillreview.messages import first_few
 from skillreview.method import gate
 from skillreview.models import Round
 from skillreview.reports import standings
 from skillreview.reports.comparison import EVERYTHING, later_breaks
 from skillreview.reports.ledger import Ledger
 from skillreview.reports.lookup import find_round, later_rounds
+from skillreview.reports.plans import breaks_of_revert
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, verdict: Verdict) -> int:
     repository = open_repository(options.repo)
     round = find_round(repository, options.round)
+    tip = round.branch_tip
     keys = [each.key for each in (round, *(later_rounds(round) if options.with_later else ()))]
     try:
         landing = decide(
@@ -63,7 +66,7 @@ def run(options: Namespace, verdict: Verdict) -> int:
         if version := round.stored_record and round.stored_record.decisions[-1].version:
             sentence += f" See the changelog of {round.skill.name} {version}."
     maturity = _suggested_maturity(round) if verdict == "keep" else None
-    notes = [sentence, *(_notes(round) if verdict == "keep" else ())]
+    notes = [sentence, *(_notes(round) if verdict == "keep" else _failing(round, tip))]
     notes += [f"Every case passes. Suggested maturity: {maturity} (--maturity sets it)."] * bool(
         maturity
     )
@@ -94,3 +97,10 @@ def _notes(round: Round) -> list[str]:
         return included
     counts = ", ".join(f"{count} {change}" for change, count in evals.counts.items())
     return [f"Cases: {counts}.", *map(str, filter(None, [gate.warning(evals.cases)])), *included]
+
+
+def _failing(round: Round, tip_before: str) -> list[str]:
+    with round.repository.mirror.objects() as objects:
+        before, after = (Revision(objects, tip) for tip in (tip_before, round.branch_tip))
+        ids = breaks_of_revert(before, after, round)
+    return [f"It broke these high-risk cases: {first_few(ids)}."] * bool(ids)

@@ -11,11 +11,10 @@ from skillreview.commands.score_output import describe_problem, problems_as_json
 from skillreview.commands.setup import land_now, open_repository
 from skillreview.decisions.bookkeeping import version_of
 from skillreview.decisions.results import pass_rates
-from skillreview.jobs.grading import grade_round, store_lift
+from skillreview.jobs.grading import grade_round, store_failures, store_lift
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
 from skillreview.messages import BadInput, Problem, say
-from skillreview.method import gate
 from skillreview.models import Repository, Round, Skill
 from skillreview.reports import case_work, review, skills, standings
 from skillreview.reports.case_work import Order
@@ -136,8 +135,10 @@ def _of_round(objects: Objects, round: Round) -> tuple[Report, list[Problem]]:
 
 def _of_skills(repository: Repository, exams: dict[Skill, Exam]) -> tuple[Report, list[Problem]]:
     report: Report = {"cases": [], "skills": []}
+    failing = 0
     for skill, exam in exams.items():
         runs, lift = standings.runs(Ledger(repository), exam), store_lift(skill, exam)
+        failing += store_failures(skill, exam, runs)
         report["cases"] += [grading.as_json(repository, skill.path, each) for each in runs]
         report["skills"].append(
             {
@@ -149,15 +150,8 @@ def _of_skills(repository: Repository, exams: dict[Skill, Exam]) -> tuple[Report
                 "unreliable": skills.dry_runs(skill).is_unreliable,
             }
         )
-    failing = [
-        case["id"]
-        for case in report["cases"]
-        if case["result"] in ("fail", "error")
-        and case["type"] == "regression"
-        and gate.is_at_least(case["risk"])
-    ]
     notes = [
-        f"High-risk regression cases that do not pass: {len(failing)}. That fails this command, "
+        f"High-risk regression cases that do not pass: {failing}. That fails this command, "
         "but blocks keep only for the round that broke one."
     ] * bool(failing)
     problems = [problem for exam in exams.values() for problem in exam.problems]

@@ -116,3 +116,13 @@ def of_round(before: Snapshot, after: Snapshot) -> dict[str, EditedFile]:
         except Unreadable:
             edit["blob"] = list(new[path])
     return edits
+
+
+def brought_up_to(skill: Snapshot, edits: Mapping[str, EditedFile]) -> dict[str, EditedFile]:
+    """With today's changes merged in. A file that has a conflict keeps its base, and so asks."""
+    found = dict(edits)
+    for path, edit in edits.items():
+        if (text := edit.get("text")) is not None and (current := skill.listing.get(path)):
+            text, is_clean = _merged(skill.objects, text, edit["base"], current)
+            found[path] = EditedFile(base=current.id if is_clean else edit["base"], text=text)
+    return found

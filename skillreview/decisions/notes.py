@@ -39,8 +39,10 @@ def notes_for(
     for title in intent.taken_along:
         lines.append(f'That also took out "{title}" (by {by}, round {subjects[0].record.id})')
     if intent.breaks:
-        cause = "broken by an edit that was not kept"
-        lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause} (released by {by})")
+        cause = f"broken by an edit that was not kept (released by {by})"
+        if intent.verdict == "revert":
+            cause = f"broken by that revert (by {by}, round {subjects[0].record.id})"
+        lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause}")
     if intent.verdict == "revert" or intent.breaks:
         return Notes(lines, "Changed")
     if existed != exists:

@@ -57,7 +57,7 @@ def assess(skill: SkillText, rubric: Rubric = DEFAULT) -> Assessment:
     document = Document(skill.text, rubric)
     fields = read_frontmatter(document.source)
     steps = workflow.steps(document)
-    steps_row = steps[0].row if steps else document.first_row
+    steps_row = workflow.first_row(document, steps)
     deductions = {
         1: frontmatter.check(fields, skill.folder_name),
         2: workflow.check(document, steps),

@@ -29,6 +29,8 @@ class Skill(models.Model):
     trigger_count = models.IntegerField(default=0)
     digest = models.TextField(default="")  # where it has cases; finds its lift
     performance = models.SmallIntegerField(null=True)  # dimension 8
+    failures = models.IntegerField(default=0)  # of high-risk regression cases, as last counted
+    failures_digest = models.TextField(default="")  # the version that they were counted on
     grading = models.TextField(choices=Grading, default=Grading.DONE, db_index=True)
 
     # For lists. All are null where SKILL.md cannot be read.
@@ -65,6 +67,7 @@ class Skill(models.Model):
                 name="weakest_first",
             ),
             models.Index(fields=["repository", "-top_gap", "path"], name="widest_gap_first"),
+            models.Index(fields=["repository"], condition=models.Q(failures__gt=0), name="failing"),
         ]
 
     @property
@@ -74,6 +77,10 @@ class Skill(models.Model):
             return None
         kept = self.rounds.filter(source="upkeep", state="kept", subject__startswith=RETIRE)
         return kept.in_order().last()
+
+    @property
+    def failing(self) -> int:
+        return self.failures * (self.failures_digest == self.digest)
 
     def grade_soon(self) -> None:
         """A new result may bear on the skill, and on any of its waiting rounds."""

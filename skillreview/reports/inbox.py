@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import BooleanField, Count, Q
 from django.db.models.expressions import RawSQL
 
-from skillreview.models import Repository, Round, Skill, Source, State
+from skillreview.models import Landing, Repository, Round, Skill, Source, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Event, Rounds
 from skillreview.reports.filtering import UrlFilters
@@ -123,6 +123,16 @@ def last_dismissed(repository: Repository) -> Rounds:
     )
     together = moves.filter(at__in=moves.order_by("-id").values("at")[:1])
     return Round.objects.filter(id__in=together.values("round"), state__in=VIEWS["history"])
+
+
+def last_decided(repository: Repository) -> Round | None:
+    own = repository.landings.filter(
+        kind__in=[Landing.Kind.KEEP, Landing.Kind.REVERT],
+        status=Landing.Status.LANDED,
+        reviewer_email=repository.actor.email,
+    )
+    landing = own.order_by("id").last()
+    return landing.rounds.order_by("position").last() if landing else None
 
 
 def grouped(rounds: list[Round]) -> list[Group]:

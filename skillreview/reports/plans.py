@@ -19,6 +19,7 @@ from skillreview.decisions.undo import Conflict
 from skillreview.formats.record import Comment, Evals, Verdict, Votes
 from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
+from skillreview.library.forecast import high_risk_breaks
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Refused, UserError, say
 from skillreview.models import Landing, Origin, Repository, Round, State
@@ -81,8 +82,8 @@ def plan(
         passing = {each.id for each in intent.results if each.result == "pass"}  # as they are now
         breaks = [id for id in released_breaks(draft.objects, rounds) if id not in passing]
         intent = replace(intent, breaks=breaks)
-    elif intent.answers:
-        intent = replace(intent, taken_along=_taken_along(draft, rounds, intent))
+    else:
+        intent = _with_consequences(draft, rounds, intent)
     graded = [(round, _evals(draft.objects, round)) for round in rounds]
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
     is_chosen = newest.branch == repository.indexed_branch
@@ -164,15 +165,27 @@ def reverted_in_name(repository: Repository, ids: list[int]) -> set[int]:
     return {round.pk for round in rounds if round.is_reverted_in_name}
 
 
-def _taken_along(draft: Draft, rounds: list[Round], intent: Intent) -> list[str]:
-    """The titles of the kept rounds that a revert by hand leaves nothing of."""
-    kept = [each for each in later_rounds(rounds[0]) if each.state == State.KEPT]
-    if not kept:
+def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[str]:
+    if not round.skill.case_count:
         return []
+    folder = review.folder_in(tip, round)
+    return high_risk_breaks(tip.skill(folder), reverted.skill(folder))
+
+
+def _with_consequences(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
+    """Tries a revert, to tell which cases it breaks and which kept rounds it leaves nothing of."""
+    later = later_rounds(rounds[0]) if intent.answers else []
+    kept = [each for each in later if each.state == State.KEPT]
+    if not kept and not rounds[0].skill.case_count:
+        return intent
     trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
     plan(trial, rounds[0].repository, rounds, intent, is_brief=True)
     lost = set(lost_among(trial, kept)) - set(lost_among(draft, kept))
-    return [summary(each.subject) for each in kept if each in lost]
+    return replace(
+        intent,
+        taken_along=[summary(each.subject) for each in kept if each in lost],
+        breaks=breaks_of_revert(draft, trial, rounds[0]),
+    )
 
 
 def revert_with(objects: Objects, round: Round) -> list[Round]:

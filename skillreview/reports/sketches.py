@@ -1,6 +1,6 @@
 """Where a round in the editor starts from, and what it would be if it were submitted now."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.utils.translation import gettext
@@ -9,12 +9,12 @@ from skillreview.decisions import editing
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.editing import EditedFile
 from skillreview.decisions.proposal import replace_files
-from skillreview.formats import layout, log_cells, traces
+from skillreview.formats import layout, log_cells
 from skillreview.library import crossings, team_rubric
 from skillreview.library.exam import Exam
+from skillreview.library.forecast import newly_failing, rule_marks
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import render, say
-from skillreview.method import marks
 from skillreview.method.gate import Concern
 from skillreview.method.marks import Mark
 from skillreview.method.rubric import NAMES
@@ -97,7 +97,9 @@ def from_round(round: Round, current: Snapshot) -> Start:
         "amends": round.key,
     }
     hypothesis["dimension"] = str(next(iter(round.dimensions), ""))
-    return Start(hypothesis, editing.of_round(*found) if found else {})
+    return Start(
+        hypothesis, editing.brought_up_to(current, editing.of_round(*found)) if found else {}
+    )
 
 
 def dimensions_of(hypothesis: Mapping[str, str]) -> list[log_cells.Dimension]:
@@ -146,8 +148,8 @@ def outlook(
             for key, finding in now.items()
             if key in before and finding.dimension in dimensions
         ],
-        _target_marks(exam, after, hypothesis.get("target_eval", "")),
-        list(_newly_failing(exam, after)),
+        rule_marks(exam, after, hypothesis.get("target_eval", "")),
+        list(newly_failing(exam, after)),
     )
 
 
@@ -155,22 +157,3 @@ def _identity(finding: Finding) -> tuple[str, ...]:
     """It stays the same finding while only its counts and its lines change."""
     values = finding.message.values.items()
     return finding.rule, *(v for name, v in values if isinstance(v, str) and name != "lines")
-
-
-def _newly_failing(exam: Exam, after: Snapshot) -> Iterator[tuple[str, Mark]]:
-    changed = {path for path, _ in exam.skill.listing.items() ^ after.listing.items()}
-    for id, case in exam.cases.items():
-        if after.spelling_of(case.path) in changed:
-            old, new = (_target_marks(exam, side, id) for side in (exam.skill, after))
-            if old and all(mark.result != "fail" for mark in old):
-                yield from ((id, mark) for mark in new if mark.result == "fail")
-
-
-def _target_marks(exam: Exam, after: Snapshot, id: str) -> list[Mark]:
-    """Only its plain rules are tried here. The rest runs once the round is submitted."""
-    case = exam.cases.get(id)
-    path = after.spelling_of(case.path) if case else ""
-    if case is None or path not in after.listing:
-        return []
-    output = traces.read(after.read(path).decode(errors="replace"))
-    return [marks.by_rule(check, output) for check in case.checks]

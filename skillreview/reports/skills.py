@@ -43,6 +43,8 @@ def library(repository: Repository, search: str = "", only: str = "") -> QuerySe
         )
     if only == "tied":
         skills = skills.filter(runtime_ties__gt=0)
+    elif only == "failing":
+        skills = skills.filter(failures__gt=0, failures_digest=F("digest"))
     elif only == "waiting":
         skills = skills.filter(id__in=repository.rounds.filter(state=State.REVIEW).values("skill"))
     return skills.order_by(F("share").asc(nulls_last=True), "path")

@@ -43,6 +43,16 @@ def runs(ledger: Ledger, exam: Exam) -> list[Run]:
     return [ledger.run(sitting) for sitting in sittings]
 
 
+def alarming(found: Sequence[Run]) -> list[Run]:
+    """The high-risk regression cases that do not pass."""
+    failed = (run for run in found if run.standing.result in ("fail", "error"))
+    return [
+        run
+        for run in failed
+        if run.sitting.case.type == "regression" and gate.is_at_least(run.sitting.case.risk)
+    ]
+
+
 def measured(repository: Repository, exam: Exam) -> list[Measured]:
     return as_measured(repository, runs(Ledger(repository), exam))
 

@@ -10,9 +10,10 @@ from skillreview.diff import lines
 from skillreview.formats.text import line_end, printable
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
-from skillreview.models import Repository, State
+from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
 from skillreview.reports.plans import lost_among, preview, revert_with
+from skillreview.reports.review import folder_in
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
 from skillreview.web.forms import reason_and_step, seen_at
@@ -52,8 +53,17 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             filters=filters_from(request.GET),
             questions=[_shown(objects, question) for question in questions],
             is_lost=any(lost_among(Revision(objects, round.branch_tip), [round])),
+            changes_nothing=_changes_nothing(objects, round, questions),
             later=revert_with(objects, round),
         )
+
+
+def _changes_nothing(objects: Objects, round: Round, questions: list[Hunk | FileConflict]) -> bool:
+    """Whether leaving each place as it is now would leave the whole round."""
+    answers = {each.id: each.current if isinstance(each, Hunk) else CURRENT for each in questions}
+    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    folder = folder_in(tip := Revision(objects, round.branch_tip), round)
+    return tried.draft.skill(folder).digests == tip.skill(folder).digests
 
 
 def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:

@@ -65,11 +65,18 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
     }
     if round.state == State.REVIEW:
         exam = Exam(released(Revision(objects, round.branch_tip), round))
+        today = standings.runs(ledger, exam)
+        failing = {case.id for case in shown.cases if case.change == "failing"}
+        passing = {run.sitting.case.id for run in today if run.standing.result == "pass"}
+        broken = (row.after for row in comparison.rows if gate.broken([row.result]))
         context |= {
+            "passes_today": failing and failing <= passing,
+            "is_todays": exam.skill.digests == comparison.candidate.skill.digests,
+            "why_broken": next((run.cause(repository) for run in broken), None),
             "concerns": concerns_of(round, comparison),
             "why_blocked": comparison.why_blocked,
             "gate_warning": comparison.warning,
-            "maturity": standings.suggested_maturity(exam.skill, standings.runs(ledger, exam)),
+            "maturity": standings.suggested_maturity(exam.skill, today),
         }
     if comparison.rows and not recorded:
         runs = [run for row in comparison.rows for run in (row.before, row.after) if run]

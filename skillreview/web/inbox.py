@@ -53,6 +53,7 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         listed=listed,
         overwritten=overwritten(repository, ids) if filters.view in ("waiting", "decided") else (),
         unchanged=reverted_in_name(repository, ids) if filters.view == "decided" else (),
+        last_decided=filters.view == "decided" and inbox.last_decided(repository),
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,
@@ -68,8 +69,9 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
             Q(step__in=["confirm", "sign-off"]) | Q(step__in=Run.WORKING, halt__gt="")
         )[:5],
         top_issue=(top := board.Board(repository, board.Filters()).top()),
+        failing=(failing := None if top else skills.library(repository, only="failing").first()),
         widest=None
-        if top
+        if top or failing
         else skills.library(repository).filter(top_gap__gt=0).order_by("-top_gap", "path").first(),
         has_skills=skills.library(repository).exists,
         newest_id=repository.rounds.aggregate(id=Max("id"))["id"],

@@ -14,7 +14,7 @@ from skillreview.models import Attempt, Origin, Repository, Role, Round, Source,
 from skillreview.reports import changes, health, inbox, links, review
 from skillreview.reports.comparison import later_breaks
 from skillreview.reports.lookup import later_rounds
-from skillreview.reports.plans import Preview, lost_among, preview
+from skillreview.reports.plans import Preview, breaks_of_revert, lost_among, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
@@ -66,6 +66,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if round.source == "run"
         else None,
         "later": (later := later_rounds(round)),
+        "later_unwanted": [
+            each for each in later if (each.state, each.advice) == (State.REVIEW, "revert")
+        ],
         "selection_url": page_for(repository, filters.queued.split()),
         "retirement": round.skill.retirement,
         "comments": list(round.comments.all())
@@ -113,6 +116,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
             verdict: preview(repository, objects, [round], verdict, is_brief=True)
             for verdict in _verdicts(round)
         }
+        if (revert := context.get("revert")) and revert.outcome:
+            tip = Revision(objects, round.branch_tip)
+            context["revert_breaks"] = breaks_of_revert(tip, revert.draft, round)
     return show(request, repository, "review.html", **context)
 
 
@@ -165,7 +171,7 @@ def writes(request: HttpRequest, repository: Repository, key: str) -> HttpRespon
             )
             for verdict in _verdicts(round)
         ]
-    return show(request, repository, "parts/writes.html", previews=previews)
+    return show(request, repository, "parts/writes.html", previews=previews, skill=round.skill)
 
 
 @require_POST

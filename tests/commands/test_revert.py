@@ -2,7 +2,19 @@ import random
 
 import pytest
 
-from tests.support import CHANGELOG, FOLDER, META, SKILL, log, log_row, skill_text
+from tests.support import (
+    CHANGELOG,
+    EVALS,
+    FOLDER,
+    META,
+    SKILL,
+    evals,
+    holds_step,
+    log,
+    log_row,
+    skill_text,
+    wants_step,
+)
 
 GUIDE = f"{FOLDER}/references/a/guide.md"
 
@@ -205,3 +217,12 @@ def test_a_file_that_moved_to_another_skill_is_left_there(repo, run):
     repo.commit("Split", {GUIDE: None, "skills/b/guide.md": "guide\n", "skills/b/SKILL.md": "b"})
     run("revert", repo, commit).ok()
     assert repo.read("skills/b/guide.md") == "guide\n"
+
+
+def test_a_revert_that_breaks_a_later_case_says_so(repo, run):
+    commit = repo.round(3)
+    repo.commit("cases", {EVALS: evals(wants_step(3), holds_step(9))})
+    assert (
+        "It broke these high-risk cases: step-3." in run("revert", repo, commit, as_json=False).text
+    )
+    assert "- Known to fail: case step-3, broken by that revert" in repo.read(CHANGELOG)

@@ -290,3 +290,10 @@ def test_a_paragraph_after_the_steps_is_not_part_of_the_last(steps, incomplete):
 def test_a_line_at_the_top_of_a_checkpoint_section_does_not_hide_it(added):
     text = skill_of("dates", f"## 检查点\n\n**检查前**：\n{added}- 确认需求已明确")
     assert rules(text, 4) == []
+
+
+def test_findings_point_at_the_workflows_section_and_not_at_another_list():
+    body = "## Workflow\n\nSee the other file.\n\n## Products\n\n1. Hats\n2. Socks"
+    found = {each.rule: each for each in assessed(skill_of("dates", body)).findings}
+    assert "section has no numbered steps" in str(found["workflow-unmarked"].message)
+    assert found["workflow-unmarked"].line == found["no-failure-branch"].line == 8

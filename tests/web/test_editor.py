@@ -190,3 +190,11 @@ def test_keeping_says_that_it_makes_a_rival_stale(site, repo, editor):
     assert "other submitted round" not in site.text(page)
     editor()("submit", repo.edited(20, "Other."))
     assert "It makes 1 other submitted round stale" in site.text(page)
+
+
+def test_redoing_a_stale_round_opens_todays_text_with_its_edit(site, repo, editor):
+    editor()("submit", repo.edited(1, "Mine."))
+    stale = newest().key
+    site.key(repo.round(15))
+    text = site.get(f"{site.skill}edit/", amends=stale).context["text"]
+    assert text == repo.edited(1, "Mine.")

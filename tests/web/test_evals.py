@@ -1,7 +1,7 @@
 import re
 
 from skillreview.jobs.grading import grade_due
-from tests.support import EVALS, FOLDER, SKILL, evals, holds_step
+from tests.support import EVALS, FOLDER, SKILL, evals, holds_step, wants_step
 
 PROSE = {"id": "</script>{{ x }}", "prompt": "<b>Convert</b>", "expected": "ISO dates"}
 
@@ -119,3 +119,35 @@ def test_the_matrix_shows_each_version(site, repo):
         ["fail", "pass", "pass"],
         ["pending"],
     ]
+
+
+def test_the_page_warns_before_a_revert_breaks_a_case(site, repo):
+    first, second = repo.round(3), repo.round(9)
+    repo.commit("cases", {EVALS: evals(wants_step(3))})
+    assert "Reverting breaks these high-risk cases: step-3." in site.text(
+        f"rounds/{site.key(first)}/"
+    )
+    assert "Reverting breaks" not in site.text(f"rounds/{site.key(second)}/")
+
+
+def test_a_failing_high_risk_case_marks_its_skill_until_it_is_mended(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8), wants_step(2, risk="low"))})
+    broken, later = (site.key(repo.round(step)) for step in (8, 14))
+    grade_due(site.repository)
+    for path in ("", "library/?only=failing", f"{site.skill}card.svg"):
+        assert "1 high-risk case fails" in site.client.get(site.root + path).text
+    assert "Not met:" in site.text(f"rounds/{broken}/").partition('id="gate"')[2][:900]
+    site.land("decide/", round=broken, verdict="revert")
+    assert "high-risk case fails" not in site.text("library/")
+    assert "may differ from today" in site.text(f"rounds/{later}/")
+
+
+def test_a_failure_that_a_revert_has_mended_is_said_to_pass_today(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    broken, later = (site.key(repo.round(step)) for step in (8, 14))
+    grade_due(site.repository)
+    site.land("decide/", round=broken, verdict="revert")
+    assert "passes on today" in site.text(f"rounds/{later}/")
+    assert (
+        f"rounds/{broken}/" in site.text(view="decided").partition("Your latest decision")[2][:99]
+    )

@@ -25,6 +25,7 @@ def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_need
     commits = [repo.round(step) for step in (2, 8, 14)]
     repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
     keys = list(map(site.key, commits))
+    assert "holds 1 later round whose advice is to revert" in site.text(f"rounds/{keys[0]}/")
     page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
     assert ticks(page) == [(True, False), (True, False), (False, False)]
     assert [round.key for round in page.context["riding"]] == keys[2:]
@@ -189,7 +190,8 @@ def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
 def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
     key = site.key(repo.round(2))
     site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
-    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
+    (question,) = (conflict := site.get(f"rounds/{key}/conflict/")).context["questions"]
+    assert "The whole round stays" in conflict.text
     site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "current"})
     page = site.text(f"rounds/{key}/")
     assert "it changed no file" in page and "To bring its edit back" not in page

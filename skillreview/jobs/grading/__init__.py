@@ -16,7 +16,7 @@ from skillreview.models.locks import named_lock
 from skillreview.models.repository import UNGRADED
 from skillreview.reports import standings
 from skillreview.reports.comparison import Comparison, beneath, of_round
-from skillreview.reports.ledger import Ledger
+from skillreview.reports.ledger import Ledger, Run
 from skillreview.vcs.objects import Objects
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,17 @@ def grade_skill(objects: Objects, skill: Skill, *, again: bool = False) -> None:
     sittings = [*exam.sittings(current), *sittings_of(lift_pairs(exam))]
     sittings += [s for version in earlier for s in standings.earlier_sittings(exam, version)]
     run_free(skill.repository, sittings, again=again)
+    store_failures(skill, exam, standings.runs(Ledger(skill.repository), exam))
     store_lift(skill, exam)
+
+
+def store_failures(skill: Skill, exam: Exam, runs: list[Run]) -> int:
+    count = len(standings.alarming(runs))
+    if count or skill.failures:
+        values = {"failures": count, "failures_digest": exam.skill.digests.key}
+        if Skill.objects.filter(pk=skill.pk).exclude(**values).update(**values):
+            skill.repository.announce_change()
+    return count
 
 
 def store_lift(skill: Skill, exam: Exam) -> Lift | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillreview.messages import first_few, say
 from skillreview.method.checks import Deduction
-from skillreview.method.document import Document
+from skillreview.method.document import Document, Section
 
 MOST_NAMED = 8
 
@@ -70,9 +70,20 @@ def _without_closing_prose(document: Document, found: list[Step]) -> list[Step]:
     return [*others, last._replace(end=end)] if end and not any(map(paragraph, others)) else found
 
 
+def _own_section(document: Document) -> Section | None:
+    return next(document.sections_titled("workflow_heading"), None)
+
+
+def first_row(document: Document, found: list[Step]) -> int:
+    """Where a finding about the workflow as a whole points."""
+    if found and not found[0].is_certain and (section := _own_section(document)):
+        return section.row
+    return found[0].row if found else document.first_row
+
+
 def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
     inputs, outputs = document.rows("input"), document.rows("output")
-    row = found[0].row if found else document.first_row
+    row = first_row(document, found)
     if not found and len(_STEPS_IN_CODE.findall(document.body)) < 3:
         yield Deduction(
             "workflow-without-steps",
@@ -80,6 +91,14 @@ def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
             5,
             say("There are no ordered steps."),
             say("Number the steps in the order that the agent should take them."),
+        )
+    elif found and not found[0].is_certain and (section := _own_section(document)):
+        yield Deduction(
+            "workflow-unmarked",
+            section.row,
+            1,
+            say("The workflow's section has no numbered steps, though other sections have lists."),
+            say("Number the steps in this section, outside a code block."),
         )
     elif found and not found[0].is_certain:
         yield Deduction(

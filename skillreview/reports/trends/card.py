@@ -50,6 +50,7 @@ def card(skill: Skill, lane: Lane | None = None) -> dict[str, Any]:
         "gain": round(total(after.scores).points - total(before.scores).points, 1)
         if before
         else None,
+        "failing": 0 if lane else skill.failing,
         "counts": {
             "all": len(states),
             "kept": states.count(State.KEPT),

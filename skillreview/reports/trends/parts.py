@@ -152,6 +152,8 @@ def _result(value: str) -> str:
 def _days(value: float) -> str:
     if value >= 1:
         return _("%(days)s d") % {"days": f"{value:.1f}".removesuffix(".0")}
+    if value and 24 * value < 1:
+        return _("under an hour")
     return _("%(hours).1f h") % {"hours": 24 * value} if value else _("under a day")
 
 

@@ -16,6 +16,16 @@ class Migration(migrations.Migration):
             model_name='issue',
             name='skillreview_reposit_6e3f48_idx',
         ),
+        migrations.AddField(
+            model_name='skill',
+            name='failures',
+            field=models.IntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name='skill',
+            name='failures_digest',
+            field=models.TextField(default=''),
+        ),
         migrations.AlterField(
             model_name='issue',
             name='edited_at',
@@ -32,5 +42,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='issue',
             index=models.Index(condition=models.Q(('edited_at__isnull', False)), fields=['repository', 'file'], name='unpublished'),
+        ),
+        migrations.AddIndex(
+            model_name='skill',
+            index=models.Index(condition=models.Q(('failures__gt', 0)), fields=['repository'], name='failing'),
         ),
     ]
