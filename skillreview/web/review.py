@@ -67,7 +67,9 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         else None,
         "later": (later := later_rounds(round)),
         "later_unwanted": [
-            each for each in later if (each.state, each.advice) == (State.REVIEW, "revert")
+            each
+            for each in later
+            if each.state == State.REVIEW and each.advice == "revert" and not each.is_blocked
         ],
         "selection_url": page_for(repository, filters.queued.split()),
         "retirement": round.skill.retirement,
