@@ -27,7 +27,7 @@ def test_from_a_failure_to_a_released_fix_and_back(serve, repo):
 
     page.get_by_role("link", name="Start a round").click()
     expect(page.get_by_label("Target eval")).to_have_value("dates-001")
-    page.get_by_label("Change, which").fill("Ask about ambiguous dates")
+    page.get_by_label("Change, as").fill("Ask about ambiguous dates")
     page.get_by_label("Dimension").select_option("3")
     page.get_by_label("Roll back if").fill("It asks too often")
     page.get_by_label("Text").fill(repo.edited(3, "Ask which comes first, day or month."))
