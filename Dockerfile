@@ -1,4 +1,4 @@
-FROM python:3.12-slim-bookworm
+FROM python:3.15-slim
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends git openssh-client bubblewrap \

@@ -23,7 +23,7 @@ messages: .venv/.dev
 
 $(UV):
 	$(PYTHON) -m venv .tools
-	.tools/bin/pip install --quiet uv==0.14.0
+	.tools/bin/pip install --quiet uv==0.14.1
 
 .venv/.run: uv.lock | $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --python .tools/bin/python --no-dev --inexact

@@ -43,7 +43,7 @@ class Figures(NamedTuple):
     script: float
 
 
-def wait_for(url: str, process: "subprocess.Popen[bytes]") -> None:
+def wait_for(url: str, process: subprocess.Popen[bytes]) -> None:
     with httpx2.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
         while process.poll() is None:
             with suppress(httpx2.TransportError):

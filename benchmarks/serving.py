@@ -23,7 +23,7 @@ DECISIONS = 5
 
 
 class Server:
-    def __init__(self, home: Path, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, home: Path, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
         self.home, self.process = home, process
         self.browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())

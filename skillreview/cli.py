@@ -11,7 +11,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
+lazy from django.core.management import execute_from_command_line
+
 from skillreview.messages import BadInput, UserError, say
+lazy from skillreview.database import start_django
 
 # Only the chosen command's module is imported: `scan` never pays for Django.
 COMMANDS = {
@@ -69,7 +72,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     os.environ["DJANGO_SETTINGS_MODULE"] = "skillreview.settings"
     if arguments and arguments[0] in DJANGO_COMMANDS:
-        import_module("django.core.management").execute_from_command_line(sys.argv)
+        execute_from_command_line(sys.argv)
         return
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -113,7 +116,7 @@ def _load(name: str) -> ModuleType:
     gc.disable()  # imports make much, and leave little to collect
     try:
         if name not in WITHOUT_DATABASE:
-            import_module("skillreview.database").start_django()
+            start_django()
         return import_module(f"skillreview.commands.{name}")
     finally:
         gc.enable()

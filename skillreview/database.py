@@ -4,16 +4,16 @@ import django
 from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection
+lazy from django.db.migrations.executor import MigrationExecutor
 
 from skillreview.messages import Refused, say
+lazy from skillreview.models import TeamRubric
+lazy from skillreview.models.locks import named_lock
 
 
 def start_django() -> None:
     """Also creates or migrates the database, if it needs that."""
     django.setup()
-    from skillreview.models import TeamRubric
-    from skillreview.models.locks import named_lock
-
     try:
         connection.ensure_connection()
     except OperationalError as error:
@@ -28,8 +28,6 @@ def start_django() -> None:
 
 
 def _migrate() -> None:
-    from django.db.migrations.executor import MigrationExecutor
-
     executor = MigrationExecutor(connection)
     if executor.loader.applied_migrations:
         # Ours go last, so that their being applied shows that all are.

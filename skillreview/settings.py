@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from environ import Env
+from django.utils.csp import CSP
 from tzlocal import get_localzone_name
+lazy from environ import Env
 
 from skillreview.home import data_folder, secret_key
 from skillreview.messages import BadInput, say
@@ -52,6 +53,12 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT
 SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60 * SECURE_SSL_REDIRECT
+# Repository text is untrusted, so a page may load nothing inline and nothing from another site.
+SECURE_CSP = {
+    **{name: [CSP.NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
+    **{f"{kind}-src": [CSP.SELF] for kind in ("script", "style", "img", "connect")},
+    "form-action": [CSP.SELF],
+}
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
@@ -69,6 +76,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "skillreview.web.middleware.page_headers",
     "skillreview.web.middleware.api",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -119,7 +127,6 @@ DATABASES: dict[str, dict[str, Any]] = {
 if _DATABASE_URL:
     DATABASES["default"] = Env.db_url_config(_DATABASE_URL, engine="skillreview.postgresql")
     DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
 

@@ -236,9 +236,10 @@ def sign_off(run: Run, sharper: Sequence[int]) -> None:
     if run.step != Step.SIGN_OFF:
         return
     lanes = run.lanes.filter(pk__in=sharper, sharper_goal__isnull=False)
-    if files := [
+    files: list[dict[str, object]] = [
         {"skill": lane.skill_id, "goal": lane.sharper_goal, "prompts": []} for lane in lanes
-    ]:
+    ]
+    if files:
         request_write(run.repository, Landing.Kind.YARDSTICK, {"skills": files})
     _set(run, step=Step.DONE, signed_by=run.repository.actor.name)
 

@@ -1,7 +1,6 @@
 """The gate for CI. On a results log it needs no database, and so does not load Django."""
 
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +12,8 @@ from skillreview.formats.log_cells import Risk, is_dry_run
 from skillreview.library.risks import StatedRisks
 from skillreview.messages import BadInput, say
 from skillreview.method import log_gate
+lazy from skillreview.commands.gate_base import against_base
+lazy from skillreview.database import start_django
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,8 +45,8 @@ def run(options: Namespace) -> int:
     if options.results:
         verdict = _on_log(options.results.expanduser(), options.risk, options.allow_dry_runs)
     else:
-        import_module("skillreview.database").start_django()
-        verdict = import_module("skillreview.commands.gate_base").against_base(options)
+        start_django()
+        verdict = against_base(options)
     for path, write in (
         (options.junit, gate_output.junit),
         (options.summary, gate_output.markdown),

@@ -36,7 +36,7 @@ def remember_port(port: int) -> None:
 def last_port() -> int:
     try:
         return int((settings.DATA_FOLDER / PORT_FILE).read_text("ascii"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return DEFAULT_PORT
 
 

@@ -7,14 +7,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from skillreview.messages import BadInput, Message, say
 
 SECONDS_BETWEEN_LINES = 3
 ROWS_IN_A_TERMINAL = 40
 
-T = TypeVar("T")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -28,7 +29,7 @@ def print_text(text: str) -> None:
     print(_CONTROL_CHARACTERS.sub("\ufffd", text))
 
 
-def top_of(ranked: list[T]) -> tuple[list[T], list[str]]:
+def top_of[T](ranked: list[T]) -> tuple[list[T], list[str]]:
     """What a terminal shows, where the top would scroll away; and a line about the rest."""
     if not sys.stdout.isatty() or len(ranked) <= 2 * ROWS_IN_A_TERMINAL:
         return ranked, []
@@ -62,9 +63,6 @@ def progress_bar() -> Iterator[Callable[[Message, int, int], None]]:
     if not sys.stderr.isatty():
         yield _line_now_and_then()
         return
-
-    from rich.console import Console
-    from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", visible=False)

@@ -12,7 +12,7 @@ MOST = 4
 
 def count() -> int:
     is_stateless = settings.IS_SHARED and settings.HAS_BROKER
-    return min(os.cpu_count() or 1, MOST) if is_stateless and hasattr(os, "fork") else 1
+    return min(os.process_cpu_count() or 1, MOST) if is_stateless and hasattr(os, "fork") else 1
 
 
 def start_others(serve: Callable[[], None]) -> None:

@@ -87,7 +87,9 @@ def _facts(options: Namespace, format: str) -> Facts:
     with progress_bar() as progress:
         total, done = round_scores.unscored(rounds).count(), 0
         while (
-            count := round_scores.score_batch(repository, rounds, min(8, os.cpu_count() or 1))
+            count := round_scores.score_batch(
+                repository, rounds, min(8, os.process_cpu_count() or 1)
+            )
         ) and options.complete:
             progress(say("Scoring rounds"), done := done + count, total)
     if round_scores.unscored(rounds).exists():

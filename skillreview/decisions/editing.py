@@ -94,7 +94,7 @@ def _merged(objects: Objects, text: str, base: str, current: Entry | None) -> tu
         old, theirs = (
             editable(objects, entry) for entry in (Entry(FILE, base) if base else None, current)
         )
-    except (Unreadable, MissingObject):
+    except Unreadable, MissingObject:
         return text, False
     if current is None:
         return text, False

@@ -43,7 +43,7 @@ def moment(text: str) -> datetime | None:
     clock = f"{hour:02}{found['rest'] or ':00'}{found['offset'] or 'Z'}"
     try:
         return datetime.fromisoformat(f"{day}T{clock}").astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -34,7 +34,7 @@ def read(text: str) -> Any:
     except json.JSONDecodeError as error:
         message = say("It is not valid JSON: %(cause)s.", cause=error.msg)
         raise Unreadable(message, error.lineno) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise Unreadable(say("Its JSON is nested too deeply, or has too long a number.")) from None
     if text.count("[") + text.count("{") > limits.JSON_NESTING:
         _check_nesting(data)

@@ -30,7 +30,7 @@ def read(text: str) -> Output:
     try:
         events = [json.loads(line) for line in text.split("\n") if line.strip()]
         return _from_events(events) or Output(text)
-    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+    except ValueError, RecursionError, LookupError, TypeError, AttributeError:
         return Output(text)
 
 

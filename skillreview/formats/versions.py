@@ -44,7 +44,7 @@ class Version(NamedTuple):
         major, minor, patch, *_ = map(int, f"{numbers}.0.0".split("."))
         return cls(major, minor, patch, match[1][len(numbers) :])
 
-    def bumped(self, step: Step) -> "Version":
+    def bumped(self, step: Step) -> Version:
         is_variant = self.suffix.startswith("-") and not self._is_prerelease  # such as -zh
         variant = self.suffix if is_variant else ""
         if step == "major":

@@ -39,7 +39,7 @@ def land_pending(repository: Repository) -> None:
             except Unreachable as error:
                 repository.report(error.message)
                 return
-            except (DatabaseError, InterfaceError):
+            except DatabaseError, InterfaceError:
                 raise
             except Exception as error:
                 if len(batch) > 1:

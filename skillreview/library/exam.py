@@ -72,7 +72,7 @@ class Exam:
             is_named and not layout.is_skill_file(path)
         )
 
-    def sittings(self, version: Snapshot) -> list["Sitting"]:
+    def sittings(self, version: Snapshot) -> list[Sitting]:
         return [Sitting(self, case, version, case.source) for case in self.cases.values()]
 
     def lay_out(self, version: Snapshot) -> tuple[dict[str, Entry], str]:

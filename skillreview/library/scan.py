@@ -9,6 +9,7 @@ from hashlib import sha256
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy from concurrent.futures import ProcessPoolExecutor
 
 from skillreview.formats import layout
 from skillreview.home import data_folder
@@ -80,9 +81,7 @@ def _scoring(skills: Iterator[SkillText], rubric: Rubric) -> Iterator[Iterator[R
         yield map(score, first)
         return
 
-    from concurrent.futures import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(min(8, os.cpu_count() or 1))
+    pool = ProcessPoolExecutor(min(8, os.process_cpu_count() or 1))
     try:
         yield pool.map(score, chain(first, skills), chunksize=50)
     finally:

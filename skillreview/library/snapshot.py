@@ -45,7 +45,7 @@ class Revision:
         entry = self.entry(folder)
         return dict(self._walk(entry.id)) if entry and entry.mode == FOLDER else {}
 
-    def skill(self, folder: str) -> "Snapshot":
+    def skill(self, folder: str) -> Snapshot:
         return Snapshot(self.objects, folder, self.files(folder), self)
 
     def _walk(self, tree: str) -> Iterator[tuple[str, Entry]]:
@@ -74,10 +74,10 @@ class Snapshot:
         name = self.find("SKILL.md")
         self.file_name = name if name and listing[name].is_file else None
 
-    def among(self, library: Revision | None) -> "Snapshot":
+    def among(self, library: Revision | None) -> Snapshot:
         return Snapshot(self.objects, self.folder, self.listing, library)
 
-    def with_files(self, files: Mapping[str, bytes | None]) -> "Snapshot":
+    def with_files(self, files: Mapping[str, bytes | None]) -> Snapshot:
         """A version that is in no commit. None deletes a file."""
         listing = {path: entry for path, entry in self.listing.items() if path not in files}
         width = len(next(iter(self.listing.values())).id) if self.listing else 40

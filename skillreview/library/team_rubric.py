@@ -20,9 +20,9 @@ FILE = "rubric.json"
 def current() -> Rubric:
     try:
         return _parse((data_folder() / FILE).read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return DEFAULT
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         path = str(data_folder() / FILE)
         raise BadInput(
             say("%(path)s is damaged. Delete it to go back to the default rubric.", path=path)

@@ -38,7 +38,7 @@ _FOR_CASES = {
 # Agents read "@path" as a request to attach that file, even with their tools off.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 
-_running: "WeakSet[subprocess.Popen[bytes]]" = WeakSet()
+_running: WeakSet[subprocess.Popen[bytes]] = WeakSet()
 
 
 def command_line(backend: str, own_command: str, model: str, runs_case: bool = False) -> list[str]:
@@ -106,7 +106,7 @@ def stop_all() -> None:
             _stop(process)
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     with suppress(AttributeError, OSError):  # Windows has no process groups
         os.killpg(process.pid, signal.SIGKILL)
     process.kill()

@@ -105,7 +105,7 @@ class Answer(BaseModel):
                     cause=fault["msg"],
                 )
             ) from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise Unreadable(say("The answer is not one JSON object.")) from None
         if is_copied:
             raise Unreadable(say("The answer only repeats an object that is in the reviewed text."))

@@ -4,15 +4,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from skillreview.decisions.draft import Draft
 from skillreview.messages import Refused, say
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.remote import Unreachable
-
-if TYPE_CHECKING:
-    from skillreview.models import Repository
+lazy from skillreview.models import Repository
 
 # A page sets this, and a job waits for as long as it takes.
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
@@ -21,7 +18,7 @@ _pool = ThreadPoolExecutor(4, "copy")
 _fetching: dict[Path, Future[dict[str, str]]] = {}
 
 
-def caught_up(repository: "Repository") -> Mirror:
+def caught_up(repository: Repository) -> Mirror:
     """A submitted round's commit is on no remote. Built again, it has the same hash."""
     mirror, rows = repository.own_mirror, type(repository).objects.filter(pk=repository.pk)
     if rows.values_list("edition", flat=True).first() in (None, "", mirror.edition):

@@ -1,5 +1,7 @@
 """Library upkeep: what the audit found, the studies that people asked for, and logged uses."""
 
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -71,7 +73,7 @@ class Study(models.Model):
     commit = models.TextField()
     digest = models.TextField(default="")  # of the skill at that commit
     options = models.JSONField(default=dict)
-    result = models.JSONField(null=True)
+    result: models.JSONField[Any, Any] = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -33,7 +33,7 @@ class Stage(models.TextChoices):
 
 
 class _Listed(models.Manager["Issue"]):
-    def get_queryset(self) -> models.QuerySet["Issue"]:
+    def get_queryset(self) -> models.QuerySet[Issue]:
         return super().get_queryset().exclude(line=ABSENT)
 
 

@@ -24,7 +24,7 @@ class Worker(models.Model):
             cls.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
 
     @classmethod
-    def alive(cls) -> models.QuerySet["Worker"]:
+    def alive(cls) -> models.QuerySet[Worker]:
         return cls.objects.filter(
             seen_at__gt=timezone.now() - timedelta(seconds=4 * SECONDS_BETWEEN_BEATS)
         )

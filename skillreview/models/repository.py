@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from secrets import token_hex
-from typing import TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -25,7 +25,6 @@ TRUNKS = ("main", "master")
 
 _MAY_BE_SECRET = ("hook_secret", "notice_url", "command")
 
-T = TypeVar("T")
 
 # Whose request this is. None is the owner of the server, or whoever runs a command.
 acting: ContextVar[Person | None] = ContextVar("acting", default=None)
@@ -83,7 +82,7 @@ FILE_LISTS = ("local_logs", "issue_stamps", "deleted_logs", "log_stamps")
 
 
 class _Repositories(models.Manager["Repository"]):
-    def get_queryset(self) -> models.QuerySet["Repository"]:
+    def get_queryset(self) -> models.QuerySet[Repository]:
         return super().get_queryset().defer(*FILE_LISTS)
 
 
@@ -126,7 +125,7 @@ class Repository(models.Model):
     revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
     board_notice = models.JSONField(null=True)  # why an edit to an issue was taken back
     progress = models.JSONField(null=True)
-    error = models.JSONField(null=True)
+    error: models.JSONField[Any, Any] = models.JSONField(null=True)
 
     objects = _Repositories()
 
@@ -188,7 +187,7 @@ class Repository(models.Model):
         """Where a new file must not go, though the tip may have none there."""
         return {*self.local_logs, *self.deleted_logs}
 
-    def without_uncommitted(self, by_file: Mapping[str, T]) -> dict[str, T]:
+    def without_uncommitted[T](self, by_file: Mapping[str, T]) -> dict[str, T]:
         return {path: each for path, each in by_file.items() if path not in self.uncommitted_issues}
 
     def callers_of(self, folder: str) -> list[str]:

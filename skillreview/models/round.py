@@ -67,14 +67,14 @@ DISMISSED_WHILE_BLOCKED = Q(state=State.HISTORY, is_dismissed=True, is_blocked=T
 
 
 class Rounds(models.QuerySet["Round"]):
-    def visible_in(self, repository: Repository) -> "Rounds":
+    def visible_in(self, repository: Repository) -> Rounds:
         rounds = self.filter(repository=repository)
         return rounds.filter(skill__is_excluded=False) if repository.excludes else rounds
 
-    def in_order(self) -> "Rounds":
+    def in_order(self) -> Rounds:
         return self.order_by("position", "id")
 
-    def dismissable(self) -> "Rounds":
+    def dismissable(self) -> Rounds:
         return self.filter(Q(state=State.REVIEW) | Q(state=State.STALE, origin=Origin.SUBMIT))
 
     def move(self, start: str, end: str, by: str, at: datetime | None = None) -> int:
@@ -238,7 +238,7 @@ class Round(models.Model):
     def tally(self) -> dict[str, Any] | None:
         """Our own panel's votes, where there are any, and else the imported ones."""
         if not self.panel_data:
-            return self.votes  # type: ignore[no-any-return]
+            return self.votes
         return Votes(
             **tally(self.ballots)._asdict(), source="panel", mode=self.panel_data["rule"]
         ).model_dump()
@@ -282,19 +282,19 @@ class Round(models.Model):
         return str(self.repository.branches.get(self.branch, self.repository.tip))
 
     @property
-    def stack(self) -> list["Round"]:
+    def stack(self) -> list[Round]:
         """The rounds under it that are not on a branch yet, and then itself."""
         is_stacked = self.parent is not None and self.parent.origin == Origin.SUBMIT
         return [*(self.parent.stack if self.parent and is_stacked else ()), self]
 
     @property
-    def waits_for(self) -> "Round | None":
+    def waits_for(self) -> Round | None:
         """Of a retirement: the round that carries its text over, until that one is kept."""
         if not (key := self.hypothesis.get("follows")):
             return None
         return self.repository.rounds.filter(key=key).exclude(state=State.KEPT).first()
 
-    def follower(self, *states: State) -> "Round | None":
+    def follower(self, *states: State) -> Round | None:
         """The retirement, in one of these states, whose text this round carries over."""
         upkeep = self.repository.rounds.filter(source=Source.UPKEEP, state__in=states)
         return next((each for each in upkeep if each.hypothesis.get("follows") == self.key), None)

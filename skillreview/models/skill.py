@@ -1,12 +1,8 @@
-from typing import TYPE_CHECKING
-
 from django.db import models
 
 from skillreview.method.rubric import Rubric, Scores
 from skillreview.models.repository import Grading, Repository
-
-if TYPE_CHECKING:
-    from skillreview.models.round import Round
+lazy from skillreview.models.round import Round
 
 RETIRE = "Retire "  # how the title of a retirement starts
 
@@ -71,7 +67,7 @@ class Skill(models.Model):
         ]
 
     @property
-    def retirement(self) -> "Round | None":
+    def retirement(self) -> Round | None:
         """The round whose revert would bring it back."""
         if self.is_present:
             return None

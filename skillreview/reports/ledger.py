@@ -1,7 +1,7 @@
 """Stored trials and opinions, put together into each case's result."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from django.db.models import Model, QuerySet
 
@@ -15,8 +15,6 @@ from skillreview.models.evals import PASTED
 from skillreview.models.round import BATCH
 
 WAITS_FOR_SCRIPTS = say("It waits for scripts to be allowed.")
-
-M = TypeVar("M", bound=Model)
 
 
 class Graded(NamedTuple):
@@ -234,7 +232,7 @@ def awaiting_opinion(runs: Iterable[Run]) -> dict[tuple[str, str], Graded]:
     return {(graded.case.digest, graded.trial.output_digest): graded for graded in repeats}
 
 
-def rows_with(rows: QuerySet[M], field: str, values: Sequence[str | int]) -> Iterator[M]:
+def rows_with[M: Model](rows: QuerySet[M], field: str, values: Sequence[str | int]) -> Iterator[M]:
     unique = list(dict.fromkeys(values))
     for start in range(0, len(unique), BATCH):
         yield from rows.filter(**{f"{field}__in": unique[start : start + BATCH]})

@@ -16,6 +16,6 @@ def unserved_queues() -> list[str]:
 def answers() -> dict[str, bool]:
     try:
         found = {"database": True, "workers": not unserved_queues()}
-    except (DatabaseError, InterfaceError):
+    except DatabaseError, InterfaceError:
         found = {"database": False, "workers": False}
     return found | {"broker": celery.broker_answers()}

@@ -91,7 +91,7 @@ def totals(calls: QuerySet[Call]) -> dict[str, Any]:
 
 
 def usage_by(field: str, calls: QuerySet[Call]) -> list[dict[str, Any]]:
-    rows = calls.values(group=F(field)).annotate(**_TOTALS)
+    rows: QuerySet[Call, Any] = calls.values(group=F(field)).annotate(**_TOTALS)
     return list(
         rows.order_by(
             *(["-group"] if field == "day" else [F("cost").desc(nulls_last=True), "-calls"])

@@ -6,6 +6,9 @@ import re
 import sys
 from typing import Any
 
+lazy from jsonschema import exceptions, validators
+lazy from referencing import Registry
+
 _FENCED = re.compile(r"\s*```(?:json)?\s*\n(.*)\n```\s*", re.DOTALL | re.IGNORECASE)
 
 
@@ -15,9 +18,6 @@ def regex(pattern: str, text: str) -> tuple[bool, str]:
 
 
 def schema(rules: Any, text: str) -> tuple[bool, str]:
-    from jsonschema import exceptions, validators
-    from referencing import Registry
-
     validator = validators.validator_for(rules)
     validator.check_schema(rules)
     try:

@@ -146,7 +146,7 @@ def _environment(home: str) -> dict[str, str]:
     return {"PATH": path, "HOME": home, "TMPDIR": home, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
-def _wait(process: "subprocess.Popen[bytes]", name: str, streams: tuple[IO[bytes], ...]) -> int:
+def _wait(process: subprocess.Popen[bytes], name: str, streams: tuple[IO[bytes], ...]) -> int:
     try:
         for _ in range(round(limits.SCRIPT_SECONDS / _SECONDS_BETWEEN_LOOKS)):
             with suppress(subprocess.TimeoutExpired):

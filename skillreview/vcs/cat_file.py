@@ -11,7 +11,7 @@ from skillreview.vcs.process import Git, object_id
 MOST_IDLE = 4
 MOST_READS = 2_000  # git's caches grow with each
 
-_idle: list["CatFile"] = []
+_idle: list[CatFile] = []
 _idle_lock = Lock()
 
 
@@ -28,7 +28,7 @@ class CatFile:
         self._store, self._reads, self._owes_reply = store, 0, False
 
     @classmethod
-    def take(cls, git: Git, store: Hashable) -> "CatFile":
+    def take(cls, git: Git, store: Hashable) -> CatFile:
         """`store` tells one object store from any other. With None, nothing is reused."""
         with _idle_lock:
             for each in reversed(_idle):

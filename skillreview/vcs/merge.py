@@ -29,7 +29,7 @@ def merge_lines(ours: bytes, base: bytes, theirs: bytes) -> list[bytes | Overlap
     for index in range(1, len(pieces), 4):
         sides = pieces[index : index + 3]
         if index + 4 == len(pieces) and not pieces[-1]:
-            sides = list(map(_without_added_line_end, sides, (ours, base, theirs)))
+            sides = list(map(_without_added_line_end, sides, (ours, base, theirs), strict=True))
         parts += [Overlap(*sides), pieces[index + 3]]
     return parts
 

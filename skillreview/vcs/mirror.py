@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from skillreview.messages import Refused, say
 from skillreview.vcs.objects import Entry, Objects, Person
-from skillreview.vcs.process import Git, Result, object_id, to_bytes
+from skillreview.vcs.process import NO_TEMPLATE, Git, Result, object_id, to_bytes
 
 BUILT = "refs/skillreview/built"
 
@@ -104,7 +104,7 @@ class Mirror:
         unfinished.parent.mkdir(parents=True, exist_ok=True)
         for folder in (unfinished, self.path):
             shutil.rmtree(folder, ignore_errors=True)
-        Git().run("clone", "--bare", "--quiet", "--template=", "--", source, str(unfinished))
+        Git().run("clone", "--bare", "--quiet", NO_TEMPLATE, "--", source, str(unfinished))
         unfinished.rename(self.path)
 
     def commits(self, tips: Iterable[str], without: Iterable[str] = ()) -> list[str]:

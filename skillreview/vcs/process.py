@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from skillreview.messages import BadInput, Refused, say
 
 TIME_LIMIT_SECONDS = 600
 NO_HOOKS = f"core.hooksPath={os.devnull}"
+# GitPython refuses these options unless told. With our own values, they only keep hooks out.
+NO_TEMPLATE = "--template="
+RECEIVE_WITHOUT_HOOKS = f"--receive-pack=git -c {shlex.quote(NO_HOOKS)} receive-pack"
 
 _SETTINGS = (
     NO_HOOKS,
@@ -71,6 +75,7 @@ class Git:
         return git.Git().execute(
             [*self._command, *arguments],
             as_process=True,
+            allow_unsafe_options=NO_TEMPLATE in arguments or RECEIVE_WITHOUT_HOOKS in arguments,
             istream=subprocess.PIPE,
             env=blanked | {"LC_ALL": "C"} | self._environment,
             # Ctrl-C must not stop git halfway through updating a checkout.

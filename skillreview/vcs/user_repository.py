@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import shlex
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +9,14 @@ from skillreview.formats.layout import ISSUES, is_issue_file, is_results_log
 from skillreview.messages import BadInput, Refused, say
 from skillreview.vcs.mirror import BUILT, Mirror
 from skillreview.vcs.objects import Person
-from skillreview.vcs.process import NO_HOOKS, Git, Result, object_id, to_bytes
+from skillreview.vcs.process import (
+    NO_TEMPLATE,
+    RECEIVE_WITHOUT_HOOKS,
+    Git,
+    Result,
+    object_id,
+    to_bytes,
+)
 
 
 class TryAgain(Refused):
@@ -48,7 +54,7 @@ class UserRepository:
 
     @classmethod
     def create(cls, path: Path) -> Self:
-        options = ("--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
+        options = ("--quiet", NO_TEMPLATE, "--initial-branch=main", "--object-format=sha1")
         Git().run("init", *options, "--", str(path))
         return cls(path)
 
@@ -172,7 +178,7 @@ class UserRepository:
             return
         options = []
         if not self.is_bare:  # a checkout's hooks can be files that an agent wrote
-            options.append(f"--receive-pack=git -c {shlex.quote(NO_HOOKS)} receive-pack")
+            options.append(RECEIVE_WITHOUT_HOOKS)
         pushed = mirror.push(str(self.path), branch, tip, commit, *options)
         if pushed.status:
             has_moved = self.branches().get(branch) != tip or self._checkout_of(branch)

@@ -28,7 +28,7 @@ class Scope(NamedTuple):
     round: Round | None
 
     @classmethod
-    def of(cls, request: HttpRequest, repository: Repository, skill_id: int) -> "Scope":
+    def of(cls, request: HttpRequest, repository: Repository, skill_id: int) -> Scope:
         key = request.GET.get("round")
         round = get_round(repository, key) if key else None
         return cls(

@@ -20,7 +20,7 @@ def seen_at(form: QueryDict) -> datetime:
     """When the page was drawn. Without that, every earlier decision counts as unseen."""
     try:
         return datetime.fromisoformat(form.get("seen_at", "")).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return datetime.fromtimestamp(0, UTC)
 
 

@@ -82,7 +82,8 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
 @in_repository()
 def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResponse:
     filters, action = filters_from(request.GET), request.POST.get("action")
-    chosen = repository.rounds.filter(key__in=request.POST.getlist("round"))
+    keys: list[str] = request.POST.getlist("round")
+    chosen = repository.rounds.filter(key__in=keys)
     following, returning = request.POST.get("then"), []
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.

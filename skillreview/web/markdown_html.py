@@ -1,11 +1,11 @@
 """A skill, rendered. Raw HTML shows as typed, and nothing loads from anywhere."""
 
 from functools import lru_cache
-from typing import Any
 
-import nh3
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+lazy import nh3
+lazy from markdown_it import MarkdownIt
 
 from skillreview.formats.frontmatter import find_block
 
@@ -29,9 +29,7 @@ def render(text: str) -> SafeString:
 
 
 @lru_cache(maxsize=1)
-def _parser() -> Any:
-    from markdown_it import MarkdownIt  # only two tabs need it
-
+def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default")
     parser.add_render_rule(
         "image",

@@ -7,12 +7,6 @@ from skillreview.models import copies
 
 SECONDS_FOR_A_COPY = 3
 
-# Repository text is untrusted, so a page may load nothing inline and nothing from another site.
-CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
-
 View = Callable[[HttpRequest], HttpResponse]
 
 
@@ -23,7 +17,6 @@ def page_headers(get_response: View) -> View:
             response = get_response(request)
         finally:
             copies.patience.reset(waiting)
-        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Back must not bring up buttons for a round that has been decided since.
         response["Cache-Control"] = "no-store"
         return response
@@ -37,7 +30,7 @@ def api(get_response: View) -> View:
     def answer(request: HttpRequest) -> HttpResponse:
         if not request.path.startswith("/api/"):
             return get_response(request)
-        request.urlconf = "skillreview.web.api"  # type: ignore[attr-defined]
+        request.urlconf = "skillreview.web.api"
         response = get_response(request)
         if response.status_code >= 400 and "json" not in response["Content-Type"]:
             response.content = json.dumps({"error": response.reason_phrase})

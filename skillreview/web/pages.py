@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -35,16 +35,14 @@ _SETTINGS = [
     ("audit-log", _("Audit log"), Role.OPERATOR),
 ]
 
-P = ParamSpec("P")
-T = TypeVar("T")
-RepositoryView = Callable[Concatenate[HttpRequest, Repository, P], HttpResponse]
+type RepositoryView[**P] = Callable[Concatenate[HttpRequest, Repository, P], HttpResponse]
 
 
 class Forbidden(Refused):
     pass
 
 
-def in_repository(
+def in_repository[**P](
     *, role: Role = Role.VIEWER, before_first_sync: bool = False
 ) -> Callable[[RepositoryView[P]], Callable[..., HttpResponse]]:
     """Every view of a repository goes through here. Whatever is not a GET needs a reviewer."""
@@ -142,12 +140,12 @@ def get_round(repository: Repository, key: str) -> Round:
     return round
 
 
-def page_of(
+def page_of[T](
     request: HttpRequest,
-    rows: "QuerySet[Any, T] | list[T]",
+    rows: QuerySet[Any, T] | list[T],
     parameter: str = "page",
     total: int | None = None,
-) -> "Page[T]":
+) -> Page[T]:
     paginator = Paginator(rows, PAGE_SIZE)
     if total is not None:
         paginator.count = total

@@ -19,6 +19,7 @@ from skillreview.models.model_settings import MOST_AT_ONCE
 from skillreview.models.repository import acting_as
 from skillreview.vcs.objects import Person
 from skillreview.vcs.remote import Unreachable
+lazy from skillreview.jobs import running, studies  # both import this package
 
 SECONDS_AFTER_OUTAGE = 3
 # Of the rounds that runs and studies propose.
@@ -76,8 +77,6 @@ def _first_free(names: Iterator[str]) -> Iterator[str | None]:
 
 
 def _run(task: Task) -> None:
-    from skillreview.jobs import running, studies  # both import this package
-
     pending = Task.objects.filter(pk=task.pk, status=Task.Status.PENDING)
     try:
         if task.purpose == Purpose.JUDGE:
@@ -97,7 +96,7 @@ def _run(task: Task) -> None:
         pending.update(status=Task.Status.DONE)
     except gateway.Cancelled:
         pass
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise  # the database is away, and the task goes on once it is back
     except Unreachable:
         time.sleep(SECONDS_AFTER_OUTAGE)

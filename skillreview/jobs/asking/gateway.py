@@ -19,6 +19,7 @@ from skillreview.messages import Refused, Unreadable, say
 from skillreview.method.optimising import STOPS
 from skillreview.models import Call, ModelSettings, Task, Transcript
 from skillreview.reports.spending import over_budget, over_run_budget
+lazy from skillreview.llm import api
 
 ATTEMPTS = 4
 FAILURES_IN_A_ROW = 5  # then an outage must not go on to use up the budget
@@ -144,8 +145,6 @@ def _send(settings: ModelSettings, model: str, question: Question) -> Reply:
         return agent.ask(
             question, settings.command_line(model, question.answer is None), settings.seconds
         )
-    from skillreview.llm import api
-
     return api.ask(question, model, settings.output_tokens, settings.seconds)
 
 

@@ -95,7 +95,7 @@ def _bound(step: Step, request: str, handed: str | None) -> str:
         try:
             for key in placeholder[2].split(".")[1:]:
                 found = (json_text.read(found) if isinstance(found, str) else found)[key]  # type: ignore[index]
-        except (Unreadable, LookupError, TypeError):
+        except Unreadable, LookupError, TypeError:
             found = None
         if found is None:
             cause = say("Nothing fills %(name)s.", name=placeholder[0])

@@ -1,7 +1,6 @@
 """What the steps of one sync share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from skillreview.formats import layout
 from skillreview.formats.text import printable
@@ -14,7 +13,6 @@ from skillreview.models.repository import OPTIMISER_BRANCHES, default_branch
 from skillreview.models.round import BATCH
 from skillreview.vcs.objects import Objects
 
-T = TypeVar("T")
 Progress = Callable[[Message, int, int], None]
 
 
@@ -23,7 +21,7 @@ def round_key(*identity: str) -> str:
     return "r" + digest(*identity)[:11]
 
 
-def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+def batches[T](items: Sequence[T]) -> Iterator[Sequence[T]]:
     """Databases limit how many values one query can hold."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 

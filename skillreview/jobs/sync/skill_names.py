@@ -28,6 +28,4 @@ class SkillNames:
     @staticmethod
     def nearest(paths: set[str], file: str) -> str | None:
         """Of skills that share a name, a line is about the one nearest to its file."""
-        return max(
-            sorted(paths), key=lambda p: len(posixpath.commonprefix([p, file])), default=None
-        )
+        return max(sorted(paths), key=lambda p: len(posixpath.commonpath([p, file])), default=None)

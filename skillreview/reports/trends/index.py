@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, time, tzinfo
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection
 from django.db.models import Count, F, Q, QuerySet, Sum, TextField
@@ -46,8 +46,6 @@ from skillreview.reports.trends.facts import (
     SkillFact,
     Step,
 )
-
-T = TypeVar("T")
 
 _SPENT = {
     "count": Count("id"),
@@ -129,7 +127,7 @@ def _title(repository: Repository, scope: Scope, skills: list[SkillFact]) -> str
     return skills[0].name if len(skills) == 1 else f"{repository.name} · {', '.join(scope.names)}"
 
 
-def _plain(fact: Callable[..., T], columns: QuerySet[Any, Any]) -> list[T]:
+def _plain[T](fact: Callable[..., T], columns: QuerySet[Any, Any]) -> list[T]:
     """For text and numbers. Django's conversion of each row takes as long as the query."""
     with connection.cursor() as cursor:
         cursor.execute(*columns.query.sql_with_params())
@@ -196,7 +194,7 @@ def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
 
 
 def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
-    derived = {
+    derived: dict[str, Any] = {
         "stands": ~Q(origin=Origin.SUBMIT) & ~Q(state=State.REVERTED),
         "gain": F("static_after") - F("static_before"),
         "growth": F("added") - F("removed"),
