@@ -26,9 +26,9 @@ $(UV):
 	.tools/bin/pip install --quiet uv==0.14.1
 
 .venv/.run: uv.lock | $(UV)
-	$(UV) sync --quiet --frozen --compile-bytecode --python .tools/bin/python --no-dev --inexact
+	$(UV) sync --quiet --frozen --compile-bytecode --no-dev --inexact
 	@touch $@
 
 .venv/.dev: uv.lock | $(UV)
-	$(UV) sync --quiet --frozen --compile-bytecode --python .tools/bin/python
+	$(UV) sync --quiet --frozen --compile-bytecode
 	@touch $@ .venv/.run

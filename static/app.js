@@ -131,14 +131,15 @@ document.addEventListener("change", ({ target }) => {
   for (const box of all(`[data-of="${target.value}"]`)) box.disabled = !target.checked;
 });
 
-// The browser's own bubble would cover the very words that are to be acknowledged.
+// The browser's own bubble would cover the very words that are to be read.
 document.addEventListener(
   "invalid",
   (event) => {
-    if (event.target.name !== "acknowledged") return;
+    const kind = ["[name=acknowledged]", ".choice > input"].find((each) => event.target.matches(each));
+    if (!kind) return;
     event.preventDefault();
-    document.querySelector("[name=acknowledged]:invalid").focus();
-    toast(document.querySelector("#clearance [data-unticked]").dataset.unticked);
+    document.querySelector(`${kind}:invalid`).focus();
+    toast(document.querySelector("[data-unticked]").dataset.unticked);
   },
   { capture: true },
 );

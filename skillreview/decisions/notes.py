@@ -60,9 +60,13 @@ def _lines(
         record = subject.record
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
         if intent.verdict == "revert":
-            undoing, reason = undoings[record.id], intent.reason or _evident_reason(subject)
             how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
-            how = ", with no file changed" if undoing.before == undoing.after else how
+            reason = intent.reason or _evident_reason(subject)
+            if undoings[record.id].before == undoings[record.id].after:
+                how, reason = (
+                    ", with no file changed",
+                    intent.reason or "the text was left as it is",
+                )
             notes.append(f'Reverted "{what}"{how}: {reason} (by {by})')
         elif intent.reason and (record.id in contested or not contested):
             notes.append(f"{what}: {intent.reason} (kept by {by})")

@@ -93,7 +93,7 @@ def why_blocked(cases: Sequence[CaseResult]) -> Message | None:
     if ids := _ids(found, "unanswered"):
         return say(
             "The gate blocks keep. These high-risk cases passed before, and have no "
-            "result now: %(ids)s.",
+            "result now: %(ids)s. Run them, or paste and grade their outputs.",
             ids=ids,
         )
     return None

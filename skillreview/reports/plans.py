@@ -141,6 +141,11 @@ def lost_among(tip: Revision, rounds: list[Round]) -> Iterator[Round]:
             living.add(found.after.fingerprint)
 
 
+def taken_out(tip: Revision, reverted: Revision, rounds: list[Round]) -> list[Round]:
+    lost = set(lost_among(reverted, rounds)) - set(lost_among(tip, rounds))
+    return [round for round in rounds if round in lost]
+
+
 def overwritten(repository: Repository, ids: list[int]) -> set[int]:
     """Which waiting or kept rounds a revert by hand has taken out. Git is asked only after one."""
     by_hand = repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
@@ -180,10 +185,9 @@ def _with_consequences(draft: Draft, rounds: list[Round], intent: Intent) -> Int
         return intent
     trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
     plan(trial, rounds[0].repository, rounds, intent, is_brief=True)
-    lost = set(lost_among(trial, kept)) - set(lost_among(draft, kept))
     return replace(
         intent,
-        taken_along=[summary(each.subject) for each in kept if each in lost],
+        taken_along=[summary(each.subject) for each in taken_out(draft, trial, kept)],
         breaks=breaks_of_revert(draft, trial, rounds[0]),
     )
 

@@ -12,7 +12,8 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
 from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
-from skillreview.reports.plans import lost_among, preview, revert_with
+from skillreview.reports.lookup import later_rounds
+from skillreview.reports.plans import lost_among, preview, revert_with, taken_out
 from skillreview.reports.review import folder_in
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
@@ -54,6 +55,7 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             questions=[_shown(objects, question) for question in questions],
             is_lost=any(lost_among(Revision(objects, round.branch_tip), [round])),
             changes_nothing=_changes_nothing(objects, round, questions),
+            wiped=_wiped(objects, round, questions),
             later=revert_with(objects, round),
         )
 
@@ -64,6 +66,13 @@ def _changes_nothing(objects: Objects, round: Round, questions: list[Hunk | File
     tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
     folder = folder_in(tip := Revision(objects, round.branch_tip), round)
     return tried.draft.skill(folder).digests == tip.skill(folder).digests
+
+
+def _wiped(objects: Objects, round: Round, questions: list[Hunk | FileConflict]) -> list[Round]:
+    """The later rounds of which nothing would be left, if each place went back."""
+    answers = {each.id: each.original if isinstance(each, Hunk) else ORIGINAL for each in questions}
+    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    return taken_out(Revision(objects, round.branch_tip), tried.draft, later_rounds(round))
 
 
 def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:

@@ -3,12 +3,15 @@ import json
 from io import StringIO
 
 import pytest
+from django.utils import timezone
 from markdown_it import MarkdownIt
 
+from skillreview.actions.rounds import dismiss
 from skillreview.jobs import round_scores
 from skillreview.models import Repository
 from skillreview.reports.trends import climb, index, ratchet
 from skillreview.reports.trends.facts import Scope
+from skillreview.reports.trends.parts import reading
 from tests.support import ISSUES, SKILL, Repo, issue, log, log_row, skill_text
 
 HOSTILE = "=1+1 </script><img src=x> {{ x }} | [a](http://b)"
@@ -293,3 +296,27 @@ def test_a_retired_skill_is_in_neither_the_movers_nor_the_running_gain(repo, run
     tables = run("report", repo).ok()["tables"]
     gains = [row["gain"] for row in tables["static_movers"]]
     assert (len(gains), tables["running_gain"][-1]["gain"]) == (2, pytest.approx(sum(gains)))
+
+
+def test_the_summary_accounts_for_every_round_and_skill(repo, run, tmp_path):
+    repo.commit("sums", {"skills/sums/SKILL.md": skill_text("sums")})
+    repo.round(2)
+    (tmp_path / "SKILL.md").write_text(repo.edited(5, "Retry."))
+    run("submit", repo, "dates", "--from", tmp_path / "SKILL.md").ok()
+    repository = Repository.objects.get()
+    dismiss(repository, repository.rounds.filter(origin="submit"))
+    summary = " ".join(run("report", repo).ok()["summary"])
+    assert "Awaiting review: 1. Dropped or replaced: 1." in summary
+    assert "no decision" not in summary and "has no score: 1." in summary
+
+
+def test_only_a_wait_between_two_dates_is_under_a_day(repo, run):
+    repo.round(2)
+    repo.commit("log", {ISSUES: issue("a", status="fixed", fixed_at="2026-06-20")})
+    run("rounds", repo).ok()
+    Repository.objects.get().rounds.update(created_at=timezone.now())
+    waits = run("report", repo).ok()["tables"]["waits"]
+    assert [reading("days", row["median_days"]) for row in waits] == [
+        "under a day",
+        "under an hour",
+    ]

@@ -297,3 +297,10 @@ def test_findings_point_at_the_workflows_section_and_not_at_another_list():
     found = {each.rule: each for each in assessed(skill_of("dates", body)).findings}
     assert "section has no numbered steps" in str(found["workflow-unmarked"].message)
     assert found["workflow-unmarked"].line == found["no-failure-branch"].line == 8
+
+
+def test_the_failure_branches_that_count_are_named():
+    branch = "If the file is missing, stop and ask for it.\n"
+    text = f"{BASE}{branch}\n{branch}If it fails, handle it gracefully.\n"
+    (found,) = (each for each in assessed(text).findings if each.dimension == 3)
+    assert str(found.message).endswith(f"Lines that count: {BASE.count('\n') + 1}.")

@@ -25,7 +25,8 @@ def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_need
     commits = [repo.round(step) for step in (2, 8, 14)]
     repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
     keys = list(map(site.key, commits))
-    assert "holds 1 later round whose advice is to revert" in site.text(f"rounds/{keys[0]}/")
+    warning = site.text(f"rounds/{keys[0]}/").partition("1 later round whose advice is to revert")
+    assert keys[1] in warning[2].partition("</p>")[0]
     page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
     assert ticks(page) == [(True, False), (True, False), (False, False)]
     assert [round.key for round in page.context["riding"]] == keys[2:]
@@ -181,9 +182,11 @@ def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
     site.land("decide/", round=kept, verdict="keep")
     assert "overwritten" not in site.text(view="decided")
     conflict = f"rounds/{site.key(commit)}/conflict/"
-    (question,) = site.get(conflict).context["questions"]
+    (question,) = (asked := site.get(conflict)).context["questions"]
+    assert [round.key for round in asked.context["wiped"]] == [kept]
     site.land(conflict, **{f"choice-{question['id']}": "original"})
     assert site.text(view="decided").count("Kept, then overwritten") == 1
+    assert 'id="state">Kept, then overwritten' in site.text(f"rounds/{kept}/")
     assert '- That also took out "more" (by' in repo.read(CHANGELOG)
 
 
@@ -196,6 +199,7 @@ def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
     page = site.text(f"rounds/{key}/")
     assert "it changed no file" in page and "To bring its edit back" not in page
     assert "Reverted, with no file changed" in site.text(view="decided")
+    assert "with no file changed: the text was left as it is" in repo.read(CHANGELOG)
 
 
 def test_a_break_beneath_any_of_those_kept_together_needs_its_tick(site, repo):

@@ -23,17 +23,17 @@ SHORTEST_BRANCH_BYTES = 20
 ENOUGH_BRANCHES = 5  # fixed, or cutting a step would raise the score
 
 
-def _count_branches(document: Document) -> int:
-    """Distinct lines, up to as many as are enough: repeating one earns nothing."""
-    lines = set()
+def _branches(document: Document) -> list[int]:
+    """The rows of distinct lines, up to as many as are enough: repeating one earns nothing."""
+    lines: dict[str, int] = {}
     for row in _branch_rows(document):
         line = document.prose[row].strip()
         is_long_enough = len(line.encode(errors="replace")) >= SHORTEST_BRANCH_BYTES
         if is_long_enough and not _EMPTY_RESPONSE.search(line):
-            lines.add(line)
+            lines.setdefault(line, row)
         if len(lines) == ENOUGH_BRANCHES:
             break
-    return len(lines)
+    return sorted(lines.values())
 
 
 def _branch_rows(document: Document) -> Iterator[int]:
@@ -56,14 +56,16 @@ def _branch_rows(document: Document) -> Iterator[int]:
 
 
 def check(document: Document, steps_row: int) -> Iterator[Deduction]:
-    count = _count_branches(document)
+    count = len(rows := _branches(document))
     fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
     if count == 0:
         message = say("The prose never says what to do when something fails.")
         yield Deduction("no-failure-branch", steps_row, 7, message, fix)
     elif count < ENOUGH_BRANCHES:
         message = say(
-            "Few failures have a stated response: %(count)s found, and %(enough)s are enough.",
+            "Few failures have a stated response: %(count)s found, and %(enough)s are enough. "
+            "Lines that count: %(lines)s.",
+            lines=", ".join(str(row + 1) for row in rows),
             count=count,
             enough=ENOUGH_BRANCHES,
         )

@@ -90,7 +90,7 @@ def check(document: Document, found: list[Step]) -> Iterator[Deduction]:
             row,
             5,
             say("There are no ordered steps."),
-            say("Number the steps in the order that the agent should take them."),
+            say("Number the steps in order, each with its command, file, number or example."),
         )
     elif found and not found[0].is_certain and (section := _own_section(document)):
         yield Deduction(

@@ -15,6 +15,7 @@ from skillreview.reports.trends.facts import Facts
 from skillreview.reports.trends.parts import Chart, Column, Row, Section, readable, reading, table
 
 MOST_WEEKS = 60
+LEAST_TIMED_DAYS = 0.001  # zero means the same date, where no time of day is known
 
 
 def section(facts: Facts) -> Section:
@@ -46,7 +47,8 @@ def section(facts: Facts) -> Section:
         for i in fixed
         if i.opened <= i.fixed
     ]
-    waited = [each.hours_waited / 24 for each in facts.decisions if each.hours_waited is not None]
+    hours = (each.hours_waited for each in facts.decisions if each.hours_waited is not None)
+    waited = [max(LEAST_TIMED_DAYS, each / 24) for each in hours]
     waits: list[tuple[str, str, Sequence[float]]] = [
         ("to_fix", _("From an issue to its fix"), to_fix),
         ("to_decide", _("From a round to its decision"), waited),
@@ -103,7 +105,7 @@ def section(facts: Facts) -> Section:
 
 def _days_waiting(facts: Facts) -> list[float]:
     now, made = timezone.now(), (each.moment for each in facts.rounds if each.state == "review")
-    return [max(0, (now - moment) / timedelta(days=1)) for moment in made if moment]
+    return [max(LEAST_TIMED_DAYS, (now - moment) / timedelta(days=1)) for moment in made if moment]
 
 
 def _by_period(opened: Counter[str], fixed: Counter[str]) -> list[Row]:

@@ -55,6 +55,7 @@ def card(skill: Skill, lane: Lane | None = None) -> dict[str, Any]:
             "all": len(states),
             "kept": states.count(State.KEPT),
             "reverted": states.count(State.REVERTED),
+            "other": sum(state not in (State.KEPT, State.REVERTED) for state in states),
         },
         "changes": [
             (372 + 34 * place, change.state == State.KEPT, _clipped(summary(change.subject), 56))

@@ -253,6 +253,9 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
             )
             % counted(static)
         )
+        if others := len(facts.skills) - len(static):
+            rest = _("Skills with no standing round, or with one that has no score: %(count)s.")
+            sentences.append(rest % readable({"count": others}))
     if logged:
         sentences.append(
             _(

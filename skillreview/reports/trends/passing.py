@@ -223,4 +223,8 @@ def _charts(rows: Sequence[Row]) -> list[Chart]:
         scattermode="group",
         scattergap=0.85,
     )
-    return [Chart(_("Pass rates"), figure, _("Whiskers are 95% Wilson intervals."))] * bool(traces)
+    note = _(
+        "These are logged results, which Keep adds to. A skill's Evals tab has today's. "
+        "Whiskers are 95% Wilson intervals."
+    )
+    return [Chart(_("Pass rates"), figure, note)] * bool(traces)

@@ -94,8 +94,10 @@ def _summary(facts: Facts) -> list[str]:
             )
             % readable(counts)
         )
-        if others := len(facts.rounds) - counts["kept"] - counts["reverted"] - waiting:
-            rest = _("In history, dropped or stale, with no decision: %(count)s.")
+        if dropped := states[State.DROPPED]:
+            sentences.append(_("Dropped or replaced: %(count)s.") % readable({"count": dropped}))
+        if others := len(facts.rounds) - counts["kept"] - counts["reverted"] - waiting - dropped:
+            rest = _("In history or stale, with no decision: %(count)s.")
             sentences.append(rest % readable({"count": others}))
         if facts.scope.period:
             how = _("Those go by the day of the edit; the judges' figures, by the day of deciding.")
