@@ -2,9 +2,9 @@
 
 from skillreview.commands.output import top_of
 from skillreview.formats import layout
-from skillreview.library.scan import Report, Scan
 from skillreview.messages import Problem
 from skillreview.method.rubric import NAMES
+lazy from skillreview.library.scan import Report, Scan
 
 MOST_PROBLEMS_BESIDE = 5
 

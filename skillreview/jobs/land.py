@@ -5,14 +5,14 @@ import time
 
 from django.db import DatabaseError, InterfaceError
 
-from skillreview.jobs import board, deciding, writes
-from skillreview.jobs.publishing import publish
 from skillreview.jobs.sync import sync
 from skillreview.jobs.sync.run import Progress
 from skillreview.messages import Refused, UserError, say
 from skillreview.models import Landing, Repository
 from skillreview.vcs.remote import Unreachable
 from skillreview.vcs.user_repository import TryAgain
+lazy from skillreview.jobs import board, deciding, writes
+lazy from skillreview.jobs.publishing import publish
 
 ATTEMPTS = 6
 MOST_AT_ONCE = 50

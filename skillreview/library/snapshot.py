@@ -6,14 +6,14 @@ from hashlib import sha256
 
 from skillreview.formats import frontmatter, layout
 from skillreview.formats.layout import FileClass
-from skillreview.formats.record import Digests
 from skillreview.formats.text import printable
 from skillreview.formats.versions import Version, read_version, without_version
-from skillreview.library import survey, team_rubric
 from skillreview.messages import Unreadable, say
-from skillreview.method.static import Assessment, SkillText, assess
 from skillreview.vcs.objects import FILE, FOLDER, Entry, Objects
 from skillreview.vcs.process import to_bytes, to_text
+lazy from skillreview.formats.record import Digests
+lazy from skillreview.library import survey, team_rubric
+lazy from skillreview.method.static import Assessment, SkillText, assess
 
 _REMEMBERED_ASSESSMENTS = 512
 _assessments: dict[str, Assessment | None] = {}

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 
 from skillreview.formats.log_cells import Tally
-from skillreview.formats.record import Measure
 from skillreview.messages import Message, say
+lazy from skillreview.formats.record import Measure
 
 
 class Advice(NamedTuple):

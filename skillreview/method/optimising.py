@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from skillreview.formats.goal import Goal
 from skillreview.messages import Message, say
+lazy from skillreview.formats.goal import Goal
 
 FRONTIER = 3
 ROUNDS_WITHOUT_GAIN = 3

@@ -5,10 +5,10 @@ from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from skillreview.decisions.draft import Draft
 from skillreview.messages import Refused, say
 from skillreview.vcs.mirror import Mirror
 from skillreview.vcs.remote import Unreachable
+lazy from skillreview.decisions.draft import Draft
 lazy from skillreview.models import Repository
 
 # A page sets this, and a job waits for as long as it takes.

@@ -6,11 +6,11 @@ from typing import Self
 from django.db import models
 
 from skillreview.formats.log_cells import Tally, is_dry_run
-from skillreview.formats.record import Decision, Record
 from skillreview.method import panel
-from skillreview.method.advice import from_imported
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
+lazy from skillreview.formats.record import Decision, Record
+lazy from skillreview.method.advice import from_imported
 
 
 class DecisionRow(models.Model):

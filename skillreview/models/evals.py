@@ -5,14 +5,14 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from skillreview.formats.traces import Leg, Output
-from skillreview.library.exam import Sitting
-from skillreview.library.snapshot import digest
 from skillreview.messages import Message
-from skillreview.method.lift import Lift
-from skillreview.method.marks import Mark
 from skillreview.models.asking import Call
 from skillreview.models.repository import Repository
+lazy from skillreview.formats.traces import Leg, Output
+lazy from skillreview.library.exam import Sitting
+lazy from skillreview.library.snapshot import digest
+lazy from skillreview.method.lift import Lift
+lazy from skillreview.method.marks import Mark
 
 PASTED = "pasted"
 

@@ -5,10 +5,10 @@ from django.db import models, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from skillreview.decisions.undo import Conflict
 from skillreview.messages import Message, UserError, say
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
+lazy from skillreview.decisions.undo import Conflict
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from skillreview.llm import agent, environment, prices
+from skillreview.llm import environment, prices
 from skillreview.messages import Message, say
 from skillreview.method.panel import Rule
+lazy from skillreview.llm import agent
 
 MOST_AT_ONCE = 32
 

@@ -8,16 +8,16 @@ from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from skillreview.decisions.draft import Changes, Draft
 from skillreview.formats import layout
 from skillreview.formats.log_cells import Tally, is_dry_run, tags
-from skillreview.formats.record import Evals, Measure, Panel, Record, Votes
-from skillreview.method import gate
-from skillreview.method.advice import Advice, from_imported, with_measure
 from skillreview.method.panel import Ballots, Seat, advise, tally
 from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
 from skillreview.vcs.objects import Person
+lazy from skillreview.decisions.draft import Changes, Draft
+lazy from skillreview.formats.record import Evals, Measure, Panel, Record, Votes
+lazy from skillreview.method import gate
+lazy from skillreview.method.advice import Advice, from_imported, with_measure
 
 BATCH = 500
 MAY_HAVE_ISSUES = Q(evals_data__isnull=False) | Q(issue__gt="")

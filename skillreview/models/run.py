@@ -5,12 +5,12 @@ from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from skillreview.formats.goal import Goal
 from skillreview.messages import as_stored
 from skillreview.method.optimising import BUDGETS, STOPS, Outcome, Reading
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
 from skillreview.models.skill import Skill
+lazy from skillreview.formats.goal import Goal
 
 
 class Feedback(models.TextChoices):

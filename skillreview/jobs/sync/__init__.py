@@ -6,7 +6,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from skillreview.jobs.sync import (
+from skillreview.jobs.sync.observation import Observation, observe
+from skillreview.jobs.sync.run import Progress, SyncRun
+from skillreview.messages import Message, Refused, UserError, say
+from skillreview.models import Landing, Repository, State, TeamRubric
+from skillreview.vcs.remote import Unreachable
+lazy from skillreview.jobs.sync import (
     branches,
     commits,
     issues,
@@ -20,11 +25,6 @@ from skillreview.jobs.sync import (
     skills,
     twins,
 )
-from skillreview.jobs.sync.observation import Observation, observe
-from skillreview.jobs.sync.run import Progress, SyncRun
-from skillreview.messages import Message, Refused, UserError, say
-from skillreview.models import Landing, Repository, State, TeamRubric
-from skillreview.vcs.remote import Unreachable
 
 SECONDS_BETWEEN_PROGRESS = 0.25
 
