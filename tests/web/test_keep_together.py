@@ -181,12 +181,14 @@ def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
     kept = site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
     site.land("decide/", round=kept, verdict="keep")
     assert "overwritten" not in site.text(view="decided")
+    assert ">more<" in site.text(f"{site.skill}card.svg")
     conflict = f"rounds/{site.key(commit)}/conflict/"
     (question,) = (asked := site.get(conflict)).context["questions"]
     assert [round.key for round in asked.context["wiped"]] == [kept]
     site.land(conflict, **{f"choice-{question['id']}": "original"})
     assert site.text(view="decided").count("Kept, then overwritten") == 1
     assert 'id="state">Kept, then overwritten' in site.text(f"rounds/{kept}/")
+    assert ">more<" not in site.text(f"{site.skill}card.svg")
     assert '- That also took out "more" (by' in repo.read(CHANGELOG)
 
 

@@ -14,6 +14,7 @@ from skillreview.messages import Refused, say
 from skillreview.method.rubric import NAMES, Scores
 from skillreview.models import Lane, Origin, Skill, State
 from skillreview.reports import skills
+from skillreview.reports.plans import overwritten
 from skillreview.reports.trends import index
 
 RADIUS = 150
@@ -41,6 +42,9 @@ def card(skill: Skill, lane: Lane | None = None) -> dict[str, Any]:
     states = list(rounds.values_list("state", flat=True))
     changes = (
         rounds.exclude(origin=Origin.SUBMIT).exclude(state=State.REVERTED).order_by("-position")
+    )
+    changes = changes.exclude(
+        id__in=overwritten(skill.repository, list(changes.values_list("id", flat=True)))
     )
     return {
         "name": _clipped(skill.name, 44),
