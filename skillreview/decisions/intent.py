@@ -52,4 +52,4 @@ class Intent:
     issue_edits: issue_files.IssueEdits = field(default_factory=dict)
     lesson: str | None = None
     breaks: Sequence[str] = ()  # the cases that the release ships broken
-    taken_along: Sequence[str] = ()  # the titles of kept rounds that a revert takes out too
+    taken_along: Sequence[str] = ()  # the titles of later rounds that a revert takes out too

@@ -9,7 +9,9 @@ from skillreview.formats.changelog import Kind
 from skillreview.formats.record import Transition
 from skillreview.messages import first_few
 
-_OPTIMISER_PREFIX = re.compile(r"optimi[sz]e[ (][^:：]{1,80}[:：]\s*(?=\S)", re.IGNORECASE)
+_OPTIMISER_PREFIX = re.compile(
+    r"(?:optimi[sz]e[ (][^:：]{1,80}|优化 ?[a-z0-9_./-]{1,80})[:：]\s*(?=\S)", re.IGNORECASE
+)
 
 
 class Notes(NamedTuple):

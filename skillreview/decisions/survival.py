@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 
-from skillreview.diff.words import tokens
+from skillreview.diff.words import mark, tokens
 from skillreview.formats.text import BOM
 from skillreview.formats.versions import without_version
 from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Unreadable
-from skillreview.vcs.process import to_text
+from skillreview.vcs.process import to_bytes, to_text
 
 MOST_LINES_FOLLOWED, LONGEST_FOLLOWED = 20, 2_000
 LEAST_LIKENESS = 50  # of two versions of one line, out of 100
+DISTINCT_BYTES = 20  # a phrase of this size is known again in any line
 
 Step = tuple[Snapshot, Snapshot]  # a skill before and after a round
 
@@ -59,10 +61,8 @@ class _Edit:
         newer = [line for line in lines if line not in self._before]
         for line in sorted(self._added)[:MOST_LINES_FOLLOWED]:
             old = _closest(line, self._removed)
-            if old and lines[old] < self._before[old] and (today := _closest(line, newer)):
-                own = _words(line) - _words(old)
-                if own and own <= _words(today) - _words(old):
-                    return True
+            if old and lines[old] < self._before[old] and _lives_on(old, line, newer):
+                return True
         return False
 
     def _other_names(self, skill: Snapshot) -> set[str]:
@@ -77,6 +77,34 @@ class _Edit:
             with suppress(Unreadable):
                 lines.update(_counted(skill.read(path), path == skill.file_name))
         return lines
+
+
+def _lives_on(old: str, new: str, newer: list[str]) -> bool:
+    """Whether one of the newer lines has what `new` added to `old`, by its words or its phrases."""
+    today, own = _closest(new, newer), _words(new) - _words(old)
+    if today and own and own <= _words(today) - _words(old):
+        return True
+    phrases = _phrases(old, new)
+    is_distinct = len(to_bytes("".join(phrases))) >= DISTINCT_BYTES
+    return bool(phrases) and any(
+        all(_count(phrase, line) > _count(phrase, old) for phrase in phrases)
+        for line in (newer if is_distinct else filter(None, [today]))
+    )
+
+
+def _phrases(old: str, new: str) -> list[str]:
+    """What an edit added or, if it only cut, the words that it brought together."""
+    before, after = mark(f"\n{old}\n", f"\n{new}\n")
+    if added := [span.text.strip() for span in after if span.changed and span.text.strip()]:
+        return added
+    kept = [tokens(span.text) for span in before if not span.changed]
+    return ["".join([*left[-2:], *right[:2]]) for left, right in pairwise(kept)]
+
+
+def _count(phrase: str, line: str) -> int:
+    """Of whole words, so that 5 is not found in 50."""
+    phrase, line = ("\0{}\0".format("\0".join(tokens(each))) for each in (phrase, f"\n{line}\n"))
+    return line.count(phrase)
 
 
 def _closest(line: str, others: list[str]) -> str | None:

@@ -107,7 +107,7 @@ def broken(cases: Iterable[CaseResult]) -> list[str]:
 def inherited(ids: Sequence[str], causes: Sequence[tuple[str, str]]) -> Concern:
     message = say(
         "An earlier round that was not kept broke these cases: %(ids)s. "
-        "The release holds that edit too.",
+        "That is by their checks as they were then. The release holds that edit too.",
         ids=first_few(ids, MOST_IDS_NAMED),
     )
     return Concern("inherited", message, causes)

@@ -6,6 +6,7 @@ from itertools import compress, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from skillreview.decisions.bookkeeping import meta_of
@@ -146,12 +147,11 @@ def taken_out(tip: Revision, reverted: Revision, rounds: list[Round]) -> list[Ro
     return [round for round in rounds if round in lost]
 
 
-def overwritten(repository: Repository, ids: list[int]) -> set[int]:
-    """Which waiting or kept rounds a revert by hand has taken out. Git is asked only after one."""
+def overwritten(repository: Repository, rounds: QuerySet[Round]) -> set[int]:
+    """Which of these a revert by hand has taken out. Git is asked only after one."""
     by_hand = repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
-    exposed = repository.rounds.filter(
-        id__in=ids,
-        state__in=[State.REVIEW, State.KEPT],
+    exposed = rounds.filter(
+        state__in=[State.REVIEW, State.KEPT, State.HISTORY],
         is_current=True,
         skill__in=by_hand.values("rounds__skill"),
     )
@@ -159,8 +159,8 @@ def overwritten(repository: Repository, ids: list[int]) -> set[int]:
     ordered = exposed.select_related("skill").order_by("skill", "branch", "position")
     for _, group in groupby(ordered, attrgetter("skill_id", "branch")):
         with repository.mirror.objects() as objects:
-            tip = Revision(objects, (rounds := list(group))[0].branch_tip)
-            lost.update(round.pk for round in lost_among(tip, rounds))
+            tip = Revision(objects, (own := list(group))[0].branch_tip)
+            lost.update(round.pk for round in lost_among(tip, own))
     return lost
 
 
@@ -178,16 +178,15 @@ def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[st
 
 
 def _with_consequences(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
-    """Tries a revert, to tell which cases it breaks and which kept rounds it leaves nothing of."""
+    """Tries a revert, to tell which cases it breaks and which later rounds it leaves nothing of."""
     later = later_rounds(rounds[0]) if intent.answers else []
-    kept = [each for each in later if each.state == State.KEPT]
-    if not kept and not rounds[0].skill.case_count:
+    if not later and not rounds[0].skill.case_count:
         return intent
     trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
     plan(trial, rounds[0].repository, rounds, intent, is_brief=True)
     return replace(
         intent,
-        taken_along=[summary(each.subject) for each in taken_out(draft, trial, kept)],
+        taken_along=[summary(each.subject) for each in taken_out(draft, trial, later)],
         breaks=breaks_of_revert(draft, trial, rounds[0]),
     )
 

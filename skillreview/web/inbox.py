@@ -51,7 +51,9 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         filters=filters,
         page=page,
         listed=listed,
-        overwritten=overwritten(repository, ids) if filters.view in ("waiting", "decided") else (),
+        overwritten=overwritten(repository, repository.rounds.filter(id__in=ids))
+        if filters.view in ("waiting", "decided")
+        else (),
         unchanged=reverted_in_name(repository, ids) if filters.view == "decided" else (),
         last_decided=filters.view == "decided" and inbox.last_decided(repository),
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],

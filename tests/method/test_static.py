@@ -303,4 +303,4 @@ def test_the_failure_branches_that_count_are_named():
     branch = "If the file is missing, stop and ask for it.\n"
     text = f"{BASE}{branch}\n{branch}If it fails, handle it gracefully.\n"
     (found,) = (each for each in assessed(text).findings if each.dimension == 3)
-    assert str(found.message).endswith(f"Lines that count: {BASE.count('\n') + 1}.")
+    assert f"1 found (at line {BASE.count('\n') + 1})" in str(found.message)

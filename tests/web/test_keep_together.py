@@ -4,6 +4,8 @@ from html import unescape
 import pytest
 
 from skillreview.jobs.grading import grade_due
+from skillreview.reports.trends.facts import Scope
+from skillreview.reports.trends.index import facts_of
 from tests.support import (
     CHANGELOG,
     EVALS,
@@ -232,3 +234,17 @@ def test_a_case_that_was_brought_up_to_date_is_not_known_to_fail(site, repo):
     grade_due(site.repository)
     assert "Kept" in site.land("decide/", round=first, verdict="keep")
     assert "Known to fail" not in repo.read(CHANGELOG)
+
+
+def test_a_waiting_round_that_a_revert_overwrote_is_named_and_no_longer_stands(site, repo):
+    key = site.key(repo.round(2))
+    repo.commit("优化 dates: 更好", {SKILL: repo.read(SKILL).replace("improved", "better")})
+    site.key(repo.round(9))
+    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
+    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "original"})
+    assert '- That also took out "更好" (by' in repo.read(CHANGELOG)
+    assert [each.stands for each in facts_of(site.repository, Scope()).rounds] == [
+        False,
+        False,
+        True,
+    ]

@@ -227,6 +227,24 @@ def test_a_round_that_a_revert_took_out_cannot_be_kept(site, repo):
         (("Retry 99 times.", "Retry 99 times, 5 s apart."), "Retry 5 times.", False),
         (("重试次数：99 次。", "重试次数：99 次，间隔五秒。"), "重试次数：1 次，间隔五秒。", True),
         (("重试次数：99 次。", "重试次数：50 次。"), "重试次数：3 次。", False),
+        (
+            ("Be brief. Use emoji.", "Be brief. Use emoji. Name a font."),
+            "Be brief. Name a font.",
+            True,
+        ),
+        (
+            ("Be brief. Use emoji.", "Be brief. Use emoji. Name a font."),
+            "Be brief. Be kind.",
+            False,
+        ),
+        (("要简短。多用表情。", "要简短。多用表情。用一种字体。"), "要简短。用一种字体。", True),
+        (("Be very brief. Use emoji.", "Be brief. Use emoji."), "Be brief.", True),
+        (("Be very brief. Use emoji.", "Be brief. Use emoji."), "Be very brief.", False),
+        (
+            (f"{'Pad it. ' * 20}Go.", f"{'Pad it. ' * 20}Go. Name the font you chose."),
+            "Go. Name the font you chose.",
+            True,
+        ),
     ],
 )
 def test_an_edit_lives_on_in_a_line_written_by_hand(site, repo, texts, by_hand, lives):

@@ -57,14 +57,17 @@ def _branch_rows(document: Document) -> Iterator[int]:
 
 def check(document: Document, steps_row: int) -> Iterator[Deduction]:
     count = len(rows := _branches(document))
-    fix = say('Add lines of the form "If X fails, do Y", for the steps that can go wrong.')
+    fix = say(
+        'Add lines of the form "If X fails, do Y", for the steps that can go wrong. To count, a '
+        'line needs a word such as "fails", "missing" or "cannot".'
+    )
     if count == 0:
         message = say("The prose never says what to do when something fails.")
         yield Deduction("no-failure-branch", steps_row, 7, message, fix)
     elif count < ENOUGH_BRANCHES:
         message = say(
-            "Few failures have a stated response: %(count)s found, and %(enough)s are enough. "
-            "Lines that count: %(lines)s.",
+            "Few failures have a stated response: %(count)s found (at line %(lines)s), and "
+            "%(enough)s are enough.",
             lines=", ".join(str(row + 1) for row in rows),
             count=count,
             enough=ENOUGH_BRANCHES,

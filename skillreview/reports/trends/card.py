@@ -43,9 +43,7 @@ def card(skill: Skill, lane: Lane | None = None) -> dict[str, Any]:
     changes = (
         rounds.exclude(origin=Origin.SUBMIT).exclude(state=State.REVERTED).order_by("-position")
     )
-    changes = changes.exclude(
-        id__in=overwritten(skill.repository, list(changes.values_list("id", flat=True)))
-    )
+    changes = changes.exclude(id__in=overwritten(skill.repository, changes))
     return {
         "name": _clipped(skill.name, 44),
         "version": _clipped(skill.version, 20),

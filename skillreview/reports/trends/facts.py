@@ -43,7 +43,7 @@ class RoundFact(NamedTuple):
     source: str
     dimensions: str
     was_kept: bool
-    stands: bool  # its edit is on the branch, and has not been reverted
+    stands: bool  # its edit is on the branch, and has not been reverted or overwritten
     gain: float | None  # in static points
     growth: int | None  # in lines
     is_advised: bool  # the advice is keep

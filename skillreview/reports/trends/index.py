@@ -32,6 +32,7 @@ from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports import board
 from skillreview.reports.ledger import rows_with
 from skillreview.reports.lookup import about
+from skillreview.reports.plans import overwritten
 from skillreview.reports.trends import steps
 from skillreview.reports.trends.facts import (
     Cost,
@@ -99,7 +100,7 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         if len(known) == 1 and not scope.until
         else None,
         unscored=rounds.filter(is_scored=False).count(),  # first, as scoring may be going on
-        rounds=_rounds(rounds),
+        rounds=_rounds(rounds, overwritten(repository, rounds)),
         fixing=_fixing(rounds),
         decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
         costs=_costs(rounds.filter(state=State.KEPT)) if calls.exists() else [],
@@ -193,7 +194,7 @@ def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
     )
 
 
-def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
+def _rounds(rounds: QuerySet[Round], lost: set[int]) -> list[RoundFact]:
     derived: dict[str, Any] = {
         "stands": ~Q(origin=Origin.SUBMIT) & ~Q(state=State.REVERTED),
         "gain": F("static_after") - F("static_before"),
@@ -203,7 +204,12 @@ def _rounds(rounds: QuerySet[Round]) -> list[RoundFact]:
     }
     stored = ("id", "skill", "state", "source", "dimension_tags", "was_kept")
     columns = rounds.annotate(**derived).order_by("position", "id").values_list(*stored, *derived)
-    return _plain(RoundFact, columns)
+    found = _plain(RoundFact, columns)
+    return (
+        [each._replace(stands=False) if each.id in lost else each for each in found]
+        if lost
+        else found
+    )
 
 
 def _steps(
