@@ -1,5 +1,8 @@
+import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
+from tests.environment import postgres
 from tests.health.test_whole_skills import DRAFT
 
 
@@ -26,6 +29,26 @@ def test_a_newcomer_with_no_key_prunes_and_merges(demo):
     expect(page.locator("main")).to_contain_text("It overlaps with: skills/release-notes")
     page.get_by_role("button", name="Propose it").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Take over changelog-writer")
+
+
+@pytest.mark.skipif(postgres is not None, reason="It holds up the landing by its lock file.")
+def test_a_merges_second_round_opens_up_once_the_first_has_landed(demo, home):
+    page, _ = demo
+    finding(page, "Competing descriptions")
+    page.get_by_role("link", name="Merge it into the other").first.click()
+    page.get_by_role("button", name="Propose it").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Take over changelog-writer")
+    keep = page.get_by_role("button", name="Keep")
+    with FileLock(home / "locks" / "repository-1.lock"):
+        for box in page.locator("[name=acknowledged]").all():
+            box.check()
+        keep.click()
+        page.locator("#outcome [role=status]").wait_for()
+        page.get_by_role("link", name="Retire changelog-writer").click()
+        expect(page.locator("#must-follow")).to_be_visible()
+        expect(keep).to_be_disabled()
+    expect(keep).to_be_enabled()
+    expect(page.locator("#must-follow")).to_be_hidden()
 
 
 def test_the_demos_hand_off_blocks_its_round(sandboxed, demo):

@@ -181,6 +181,7 @@ def test_rounds_decisions_and_issues(repo, run, clone, monkeypatch, elsewhere):
     )
     assert [(row["opened"], row["fixed"]) for row in tables["issues"]] == [(3, 0), (0, 0), (0, 1)]
     assert tables["waits"][0]["median_days"] == 10
+    assert "Fixes with both dates known: 1." in " ".join(found["summary"])
     elsewhere = run("report", clone(repo)).ok()["tables"]
     assert all(elsewhere[name] == tables[name] for name in tables if name != "waits")
 

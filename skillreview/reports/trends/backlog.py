@@ -38,7 +38,7 @@ def section(facts: Facts) -> Section:
         "fixed": sum(issue.fixed == UNDATED for issue in done),
     }
     note = (
-        _("Left out for lack of a date: %(opened)s opened, %(fixed)s fixed.") % undated
+        _("Left out for lack of a date: %(opened)s opened, %(fixed)s fixed.") % readable(undated)
         if any(undated.values())
         else ""
     )
@@ -88,11 +88,11 @@ def section(facts: Facts) -> Section:
         else _("Issues unfinished: %(open)s. Fixed: %(fixed)s.")
     )
     summary = [sentence % readable(counts)] * bool(counted or fixed)
-    summary += (
-        [_("A fix takes %(time)s, at the median.") % {"time": reading("days", median(to_fix))}]
-        if to_fix
-        else []
-    )
+    if to_fix:
+        took = _("A fix takes %(time)s, at the median. Fixes with both dates known: %(count)s.")
+        summary.append(
+            took % {"time": reading("days", median(to_fix)), "count": f"{len(to_fix):,}"}
+        )
     return Section(
         "backlog",
         _("Backlog"),
