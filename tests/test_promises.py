@@ -2,6 +2,10 @@
 
 import shutil
 
+import pytest
+from git.exc import UnsafeOptionError
+
+from skillreview.vcs.process import Git
 from tests.support import finish, log, log_row, start
 from tests.web.conftest import site  # noqa: F401
 
@@ -39,3 +43,16 @@ def test_what_a_spreadsheet_lost_is_reported(repo, run):
     found = run("rounds", repo).ok()
     date, commit = (problem["message"] for problem in found["problems"])
     assert ("01/02/2026" in date, "8.36E+14" in commit, len(found["rounds"])) == (True, True, 1)
+
+
+def test_listing_rounds_again_loads_no_heavy_library(repo, home, capfd):
+    repo.round(3)
+    finish(start("rounds", repo)).ok()
+    finish(start("rounds", repo, PYTHONPROFILEIMPORTTIME="1")).ok()
+    loaded = {line.rpartition("|")[2].strip() for line in capfd.readouterr().err.splitlines()}
+    assert "django" in loaded and loaded.isdisjoint({"pydantic", "celery", "anthropic"})
+
+
+def test_gitpython_still_refuses_a_template_that_is_not_ours(tmp_path):
+    with pytest.raises(UnsafeOptionError):
+        Git().run("init", f"--template={tmp_path}", "--", str(tmp_path / "new"))
