@@ -55,3 +55,16 @@ def test_two_readers_at_once_and_a_refusal_leave_no_reply_behind(repo, mirror):
             first.read(blob, limit=10)
     with mirror.objects() as objects:
         assert objects.commit(repo.head).subject == "Add skills"
+
+
+@pytest.mark.parametrize("is_cloned_again", [False, True])
+def test_a_mirror_that_is_deleted_while_catching_up_has_no_edition(repo, mirror, is_cloned_again):
+    with mirror.reaching("first"):
+        pass
+    assert mirror.edition == "first"
+    with mirror.reaching("second"):
+        shutil.rmtree(mirror.path)
+        mirror.path.mkdir()
+        if is_cloned_again:
+            mirror.update(str(repo.path), {})
+    assert mirror.edition == ""

@@ -26,12 +26,11 @@ def caught_up(repository: Repository) -> Mirror:
     edition, tips = rows.values_list("edition", "branches").get()
     if not mirror.has_all(tips.values()):
         _fetch(mirror, repository.path)
-    with mirror.objects() as objects:
+    with mirror.reaching(edition), mirror.objects() as objects:
         for round in repository.rounds.filter(origin="submit").defer("record_data").in_order():
             if not objects.has_commit(round.commit) and objects.has_commit(round.base):
                 with suppress(Refused):
                     round.rebuild(Draft(mirror, objects, round.base, writes=True))
-    mirror.edition = edition
     return mirror
 
 

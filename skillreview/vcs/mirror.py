@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -36,13 +36,18 @@ class Mirror:
         self.path = path
         self.git = Git(f"--git-dir={path}")
 
-    def objects(self) -> Objects:
+    @property
+    def identity(self) -> str | None:
+        """Tells a mirror from its successor, if it is deleted and cloned again."""
         try:
             made = (self.path / "HEAD").stat()
         except FileNotFoundError:
-            return Objects(self.git)
-        # A process that outlived a deleted mirror would answer for its successor.
-        return Objects(self.git, (self.path, made.st_ino, made.st_ctime_ns))
+            return None
+        return f"{made.st_ino}-{made.st_ctime_ns}"
+
+    def objects(self) -> Objects:
+        identity = self.identity
+        return Objects(self.git, (self.path, identity) if identity else None)
 
     def exists(self) -> bool:
         return (self.path / "HEAD").exists()
@@ -56,12 +61,17 @@ class Mirror:
     def edition(self) -> str:
         """Which state of the index it has all the commits of."""
         with suppress(FileNotFoundError):
-            return (self.path / "edition").read_text("ascii")
+            edition, _, identity = (self.path / "edition").read_text("ascii").partition(" ")
+            return edition if identity == self.identity else ""
         return ""
 
-    @edition.setter
-    def edition(self, edition: str) -> None:
-        (self.path / "edition").write_text(edition, "ascii")
+    @contextmanager
+    def reaching(self, edition: str) -> Iterator[None]:
+        """Notes the edition afterwards. The note is void if the mirror was deleted meanwhile."""
+        identity = self.identity
+        yield
+        with suppress(FileNotFoundError):
+            (self.path / "edition").write_text(f"{edition} {identity}", "ascii")
 
     def has_all(self, commits: Iterable[str]) -> bool:
         if not self.exists():
