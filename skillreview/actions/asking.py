@@ -22,6 +22,7 @@ from skillreview.models import (
     Task,
 )
 from skillreview.models.asking import AUTOMATIC
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.landing import new_key
 from skillreview.models.repository import setting_changed
 
@@ -177,6 +178,6 @@ def _start(repository: Repository, tasks: list[Task], batch: str) -> int:
     batch = batch or new_key()
     for task in tasks:
         task.repository, task.batch = repository, batch
-    Task.objects.bulk_create(tasks)
+    Task.objects.bulk_create(tasks, batch_size=ROWS_IN_AN_INSERT)
     repository.announce_change()
     return len(tasks)

@@ -10,6 +10,7 @@ from skillreview.library.audit import Audit, audit
 from skillreview.messages import Message, say
 from skillreview.method.overlap import SMALL_FAMILY, Overlap
 from skillreview.models import HealthFinding, LibraryAudit, Repository
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.locks import named_lock
 from skillreview.reports import health
 
@@ -34,17 +35,20 @@ def refresh(repository: Repository) -> None:
             LibraryAudit.objects.update_or_create(repository=repository, defaults=values)
             repository.findings.all().delete()
             HealthFinding.objects.bulk_create(
-                HealthFinding(
-                    repository=repository,
-                    kind=kind,
-                    path=path,
-                    others=others,
-                    message_data=message,
-                    line=line,
-                )
-                for kind, path, others, message, line in sorted(
-                    _findings(found), key=lambda each: Kind.values.index(each[0])
-                )
+                (
+                    HealthFinding(
+                        repository=repository,
+                        kind=kind,
+                        path=path,
+                        others=others,
+                        message_data=message,
+                        line=line,
+                    )
+                    for kind, path, others, message, line in sorted(
+                        _findings(found), key=lambda each: Kind.values.index(each[0])
+                    )
+                ),
+                batch_size=ROWS_IN_AN_INSERT,
             )
             repository.announce_change()
 

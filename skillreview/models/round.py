@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from skillreview.formats import layout
 from skillreview.formats.log_cells import Tally, is_dry_run, tags
 from skillreview.method.panel import Ballots, Seat, advise, tally
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
 from skillreview.vcs.objects import Person
@@ -87,7 +88,8 @@ class Rounds(models.QuerySet["Round"]):
             )
         now = at or timezone.now()
         Event.objects.bulk_create(
-            Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids
+            (Event(round_id=id, start=start, end=end, by=by, at=now) for id in ids),
+            batch_size=ROWS_IN_AN_INSERT,
         )
         return moved
 

@@ -8,6 +8,7 @@ from skillreview.jobs.grading.bench import Bench
 from skillreview.library.exam import Sitting
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Repository, Trial
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.reports.ledger import rows_with
 
 SECONDS_BETWEEN_SAVES = 1
@@ -50,6 +51,7 @@ def save(trials: Sequence[Trial]) -> None:
         update_conflicts=True,
         unique_fields=["repository", "key", "runner", "repeat"],
         update_fields=_RESULT,
+        batch_size=ROWS_IN_AN_INSERT,
     )
 
 

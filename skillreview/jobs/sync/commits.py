@@ -9,6 +9,7 @@ from skillreview.jobs.sync.run import SyncRun, batches, round_key
 from skillreview.library.history import Edit, History, HistoryReader
 from skillreview.messages import say
 from skillreview.models import Move, Origin, Revert, Round, Source, State
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.vcs.objects import Commit
 
 AGE_OF_HISTORY = timedelta(days=14)
@@ -51,12 +52,20 @@ def store(run: SyncRun, found: NewCommits) -> None:
         repository.moves.filter(**gone).delete()
         run.links_may_differ = True
     Revert.objects.bulk_create(
-        Revert(repository=repository, position=found.positions[revert.commit], **revert._asdict())
-        for revert in found.history.reverts
+        (
+            Revert(
+                repository=repository, position=found.positions[revert.commit], **revert._asdict()
+            )
+            for revert in found.history.reverts
+        ),
+        batch_size=ROWS_IN_AN_INSERT,
     )
     Move.objects.bulk_create(
-        Move(repository=repository, position=found.positions[move.commit], **move._asdict())
-        for move in found.history.moves
+        (
+            Move(repository=repository, position=found.positions[move.commit], **move._asdict())
+            for move in found.history.moves
+        ),
+        batch_size=ROWS_IN_AN_INSERT,
     )
     _store_rounds(run, found)
     run.new_commits, run.gone_commits = set(found.positions), set(found.gone)
@@ -104,7 +113,7 @@ def _store_rounds(run: SyncRun, found: NewCommits) -> None:
             round.first_commit, run.links_may_differ = first_commit, True
         round.state = State.HISTORY if round.is_dismissed else State.REVIEW
         new.append(round)
-    Round.objects.bulk_create(new)
+    Round.objects.bulk_create(new, batch_size=ROWS_IN_AN_INSERT)
 
 
 def from_commit(run: SyncRun, commit: Commit, edit: Edit, key: str) -> Round:

@@ -14,6 +14,7 @@ from skillreview.library.disk import read_file
 from skillreview.messages import Message, Problem, Unreadable, say
 from skillreview.method.triage import RECURS, likeness, terms
 from skillreview.models import Issue, Repository
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.issue import ABSENT, UNPUBLISHED, count_recurrence
 from skillreview.vcs.process import to_text
 
@@ -120,6 +121,7 @@ def _store(
         update_conflicts=True,
         unique_fields=["repository", "file", "key"],
         update_fields=_COLUMNS,
+        batch_size=ROWS_IN_AN_INSERT,
     )
     gone = [
         issue

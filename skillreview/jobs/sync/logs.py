@@ -18,6 +18,7 @@ from skillreview.jobs.sync.skill_names import SkillNames
 from skillreview.library.snapshot import digest
 from skillreview.messages import Problem
 from skillreview.models import LogRow, Origin, Round, Source, State
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.round import BATCH
 
 SHORTEST_HASH = 6
@@ -146,7 +147,8 @@ def _store_links(run: SyncRun, links: dict[str, Link], stored: dict[str, str]) -
             rounds[key] = _with_evidence(run, key, rounds.get(key), by_round[key])
         ids |= _save(list(rounds.values()))
     LogRow.objects.bulk_create(
-        _log_row(run, key, link, ids.get(link.round)) for key, link in new.items()
+        (_log_row(run, key, link, ids.get(link.round)) for key, link in new.items()),
+        batch_size=ROWS_IN_AN_INSERT,
     )
     if obsolete:
         repository.rounds.filter(origin=Origin.LOG, log_rows=None).delete()
@@ -159,6 +161,7 @@ def _save(rounds: list[Round]) -> dict[str, int]:
         update_conflicts=True,
         unique_fields=["repository", "key"],
         update_fields=[*_EVIDENCE, "skill"],
+        batch_size=ROWS_IN_AN_INSERT,
     )
     return {round.key: round.pk for round in rounds}
 

@@ -9,6 +9,7 @@ from skillreview.library import team_rubric
 from skillreview.library.snapshot import digest
 from skillreview.messages import Message, Problem
 from skillreview.models import Repository, Skill, StoredProblem
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.repository import OPTIMISER_BRANCHES, default_branch
 from skillreview.models.round import BATCH
 from skillreview.vcs.objects import Objects
@@ -79,13 +80,16 @@ class SyncRun:
         for scopes in batches(list(found)):
             self.repository.problems.filter(scope__in=scopes).delete()
         StoredProblem.objects.bulk_create(
-            StoredProblem(
-                repository=self.repository,
-                scope=scope,
-                file=printable(file),
-                line=line,
-                message=message,
-            )
-            for scope, problems in found.items()
-            for file, line, message in problems
+            (
+                StoredProblem(
+                    repository=self.repository,
+                    scope=scope,
+                    file=printable(file),
+                    line=line,
+                    message=message,
+                )
+                for scope, problems in found.items()
+                for file, line, message in problems
+            ),
+            batch_size=ROWS_IN_AN_INSERT,
         )

@@ -14,6 +14,7 @@ from skillreview.library.snapshot import Snapshot
 from skillreview.messages import Problem, say
 from skillreview.method.static import assess
 from skillreview.models import Chained, Grading, ModelScore, Skill, StoredProblem
+from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.vcs.objects import LINK
 
 _INDEXED = ["name", "description", "version", "is_present", "fingerprint", "runtime_ties"]
@@ -116,6 +117,7 @@ def store(run: SyncRun, found: Survey) -> None:
         update_conflicts=True,
         unique_fields=["repository", "path"],
         update_fields=_INDEXED,
+        batch_size=ROWS_IN_AN_INSERT,
     )
     run.skill_ids |= {row.path: row.pk for row in found.changed}
     for paths in batches(found.gone):
@@ -137,9 +139,12 @@ def _store_chains(run: SyncRun, found: Survey) -> None:
         callers = repository.chained.filter(folder__in=paths).values("caller")
         repository.skills.filter(path__in=callers, grading=Grading.DONE).update(grading=Grading.DUE)
     Chained.objects.bulk_create(
-        Chained(repository=repository, caller=caller, folder=folder)
-        for caller, folders in found.chained.items()
-        for folder in folders
+        (
+            Chained(repository=repository, caller=caller, folder=folder)
+            for caller, folders in found.chained.items()
+            for folder in folders
+        ),
+        batch_size=ROWS_IN_AN_INSERT,
     )
 
 
