@@ -56,13 +56,13 @@ def read(run: SyncRun) -> Survey:
         listing = {path: run.files[layout.join(folder, path)] for path in skill.files}
         snapshot = Snapshot(run.objects, folder, listing)
         if known.get(folder) != _fingerprint(run, snapshot):
-            changed.append(snapshot)
+            changed.append((folder, listing))
     rows, chained = [], {}
-    for done, snapshot in enumerate(changed):
+    for done, (folder, listing) in enumerate(changed):
         run.progress(say("Scoring skills"), done, len(changed))
-        exam = Exam(snapshot)
-        row, problems[f"skill:{snapshot.folder}"] = _score(run, exam)
-        chained[snapshot.folder] = exam.chained
+        exam = Exam(Snapshot(run.objects, folder, listing))  # one at a time, as each keeps its text
+        row, problems[f"skill:{folder}"] = _score(run, exam)
+        chained[folder] = exam.chained
         rows.append(row)
     gone = [path for path in known if path not in run.present]
     return Survey(rows, gone, problems | {f"skill:{path}": [] for path in gone}, chained)
