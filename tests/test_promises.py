@@ -1,10 +1,15 @@
 """Promises that span several parts of the product, each from end to end."""
 
 import shutil
+import sys
+import time
+from io import StringIO
 
 import pytest
 from git.exc import UnsafeOptionError
 
+from skillreview.commands.output import progress_bar
+from skillreview.messages import say
 from skillreview.vcs.process import Git
 from tests.support import finish, log, log_row, start
 from tests.web.conftest import site  # noqa: F401
@@ -56,3 +61,17 @@ def test_listing_rounds_again_loads_no_heavy_library(repo, home, capfd):
 def test_gitpython_still_refuses_a_template_that_is_not_ours(tmp_path):
     with pytest.raises(UnsafeOptionError):
         Git().run("init", f"--template={tmp_path}", "--", str(tmp_path / "new"))
+
+
+def test_a_terminal_shows_progress_and_then_clears_it(monkeypatch):
+    terminal = StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    with progress_bar() as progress:
+        for step, done, total in (("Scoring skills", 1_500, 5_000), ("Reading commits", 0, 20)):
+            time.sleep(0.25)
+            progress(say(step), done, total)
+    *_, scoring, reading, cleared, _ = terminal.getvalue().split("\r")
+    assert scoring.startswith("Scoring skills") and scoring.endswith("1,500 of 5,000")
+    assert reading.startswith("Reading commits") and reading.rstrip().endswith("0 of 20")
+    assert cleared.isspace()

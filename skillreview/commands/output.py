@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-lazy from rich.console import Console
-lazy from rich.progress import Progress
+lazy from tqdm import tqdm
 
 from skillreview.messages import BadInput, Message, say
 
@@ -64,11 +63,14 @@ def progress_bar() -> Iterator[Callable[[Message, int, int], None]]:
         yield _line_now_and_then()
         return
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda step, done, total: bar.update(
-            task, description=str(step), completed=done, total=total, visible=True
-        )
+    layout = "{desc} {bar:30} {n:,} of {total:,}"
+    with tqdm(total=1, leave=False, delay=0.2, miniters=0, bar_format=layout) as bar:
+
+        def report(step: Message, done: int, total: int) -> None:
+            bar.desc, bar.total = str(step), max(total, done, 1)
+            bar.update(done - bar.n)
+
+        yield report
 
 
 def _line_now_and_then() -> Callable[[Message, int, int], None]:
