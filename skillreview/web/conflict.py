@@ -1,5 +1,7 @@
 """Resolving a revert that later edits overlap."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
@@ -13,7 +15,7 @@ from skillreview.messages import Refused, say
 from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
 from skillreview.reports.lookup import later_rounds
-from skillreview.reports.plans import lost_among, preview, revert_with, taken_out
+from skillreview.reports.plans import breaks_of_revert, lost_among, preview, revert_with, taken_out
 from skillreview.reports.review import folder_in
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
@@ -55,8 +57,8 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             questions=[_shown(objects, question) for question in questions],
             is_lost=any(lost_among(Revision(objects, round.branch_tip), [round])),
             changes_nothing=_changes_nothing(objects, round, questions),
-            wiped=_wiped(objects, round, questions),
-            later=revert_with(objects, round),
+            **_if_all_go_back(objects, round, questions),
+            **_with_later(objects, round),
         )
 
 
@@ -68,11 +70,24 @@ def _changes_nothing(objects: Objects, round: Round, questions: list[Hunk | File
     return tried.draft.skill(folder).digests == tip.skill(folder).digests
 
 
-def _wiped(objects: Objects, round: Round, questions: list[Hunk | FileConflict]) -> list[Round]:
-    """The later rounds of which nothing would be left, if each place went back."""
+def _if_all_go_back(
+    objects: Objects, round: Round, questions: list[Hunk | FileConflict]
+) -> dict[str, Any]:
     answers = {each.id: each.original if isinstance(each, Hunk) else ORIGINAL for each in questions}
     tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
-    return taken_out(Revision(objects, round.branch_tip), tried.draft, later_rounds(round))
+    tip = Revision(objects, round.branch_tip)
+    return {
+        "wiped": taken_out(tip, tried.draft, later_rounds(round)),
+        "breaks": breaks_of_revert(tip, tried.draft, round),
+    }
+
+
+def _with_later(objects: Objects, round: Round) -> dict[str, Any]:
+    if not (later := revert_with(objects, round)):
+        return {}
+    tried = preview(round.repository, objects, [round, *later], "revert", is_brief=True)
+    tip = Revision(objects, round.branch_tip)
+    return {"later": later, "later_breaks": breaks_of_revert(tip, tried.draft, round)}
 
 
 def _answer(form: QueryDict, question: Hunk | FileConflict) -> str:

@@ -68,11 +68,12 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
         today = standings.runs(ledger, exam)
         failing = {case.id for case in shown.cases if case.change == "failing"}
         passing = {run.sitting.case.id for run in today if run.standing.result == "pass"}
-        broken = (row.after for row in comparison.rows if gate.broken([row.result]))
+        broken = next((row.after for row in comparison.rows if gate.broken([row.result])), None)
         context |= {
             "passes_today": failing and failing <= passing,
             "is_todays": exam.skill.digests == comparison.candidate.skill.digests,
-            "why_broken": next((run.cause(repository) for run in broken), None),
+            "why_broken": broken and broken.cause(repository),
+            "broken_case": broken and broken.sitting,
             "concerns": concerns_of(round, comparison),
             "why_blocked": comparison.why_blocked,
             "gate_warning": comparison.warning,

@@ -63,14 +63,11 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
             )
         )
     )
-    body = cache.get_or_set(
-        key,
-        lambda: report_html.body(
-            trends.report(index.facts_of(repository, scope)),
-            reverse("inbox", args=[repository.slug]),
-        ),
-        10 if is_scoring else 3600,
-    )
+    if (drawn := cache.get(key)) is None:
+        facts = index.facts_of(repository, scope)
+        body = report_html.body(trends.report(facts), reverse("inbox", args=[repository.slug]))
+        cache.set(key, drawn := (body, facts.unscored), 10 if is_scoring else 3600)
+    body, unscored = drawn
     chosen = (
         library(repository)
         if scope.skills is None
@@ -82,7 +79,7 @@ def page(request: HttpRequest, repository: Repository) -> HttpResponse:
         repository,
         "trends.html",
         body=body,
-        is_scoring=is_scoring,
+        is_scoring=bool(unscored),
         skill=skill,
         formats=report_files.FORMATS,
         **context,

@@ -151,3 +151,22 @@ def test_a_failure_that_a_revert_has_mended_is_said_to_pass_today(site, repo):
     assert (
         f"rounds/{broken}/" in site.text(view="decided").partition("Your latest decision")[2][:99]
     )
+
+
+def test_the_conflict_page_warns_of_the_cases_that_each_way_breaks(site, repo):
+    first = repo.round(3)
+    repo.commit("more", {SKILL: repo.read(SKILL).replace("3 is improved.", "3 is improved. Go.")})
+    repo.commit("cases", {EVALS: evals(wants_step(3))})
+    page = site.text(f"rounds/{site.key(first)}/conflict/")
+    assert page.count("breaks these high-risk cases: step-3.") == 2
+
+
+def test_a_blocked_round_and_its_case_lead_to_the_file_of_cases(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8))})
+    key = site.key(repo.round(8))
+    grade_due(site.repository)
+    link = f"{site.skill}edit/?file=evals/evals.json"
+    assert link in site.text(f"rounds/{key}/") and link in site.text(
+        f"{site.skill}case/", id="step-8"
+    )
+    assert "step-8" in site.client.get(site.root + link).text.partition('name="text"')[2]

@@ -48,7 +48,8 @@ def section(facts: Facts) -> Section:
     ]
     note = _(
         "Reviewers see the advice before they decide, so agreement does not show that "
-        "either is right. Sample votes are no judge's."
+        "either is right. Sample votes are no judge's. The advice here is the judges' alone, so a "
+        "revert that the gate forced can count against it."
     )
     tables = [
         table(

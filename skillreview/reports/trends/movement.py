@@ -253,7 +253,10 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
             )
             % counted(static)
         )
-        if others := len(facts.skills) - len(static):
+        if facts.unscored:
+            so_far = _("That is only of the skills scored so far: %(count)s.")
+            sentences[-1] += " " + so_far % readable({"count": len(static)})
+        elif others := len(facts.skills) - len(static):
             rest = _("Skills with no standing round, or with one that has no score: %(count)s.")
             sentences.append(rest % readable({"count": others}))
     if logged:
