@@ -71,10 +71,13 @@ _STEP = (
 def facts_of(repository: Repository, scope: Scope) -> Facts:
     skills = repository.skills.filter(is_excluded=False)
     of_skills = Q(skill__is_excluded=False) if repository.excludes else Q()
+    own = Q(repository=repository) & of_skills
     if scope.skills is not None:
-        skills, of_skills = repository.skills.filter(id__in=scope.skills), Q(skill__in=scope.skills)
-    rounds = counted(repository.rounds.filter(of_skills, _within("created_at", scope)))
-    log_rows = repository.log_rows.filter(of_skills, _within("time", scope, UTC))
+        skills = repository.skills.filter(id__in=scope.skills)
+        # Told of the repository too, SQLite would go through all of its rows.
+        own = of_skills = Q(skill__in=scope.skills)
+    rounds = counted(Round.objects.filter(own, _within("created_at", scope)))
+    log_rows = LogRow.objects.filter(own, _within("time", scope, UTC))
     calls = Call.objects.filter(of_skills, _within("started_at", scope), repository=repository)
     decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
     if of_skills:
