@@ -27,6 +27,9 @@ def _find(pairs: list[Pair], request: HttpRequest) -> Pair:
 @in_repository()
 def case(request: HttpRequest, repository: Repository, skill_id: int) -> HttpResponse:
     scope = Scope.of(request, repository, skill_id)
+    is_grading = scope.is_busy and not scope.round
+    if "while_grading" in request.GET and is_grading:
+        return HttpResponse(status=204)
     with repository.mirror.objects() as objects:
         pair = _find(scope.pairs(objects), request)
         before, after = Ledger(repository, sittings_of([pair])).runs(pair)
@@ -35,9 +38,6 @@ def case(request: HttpRequest, repository: Repository, skill_id: int) -> HttpRes
             for name, run in (("before", before), ("after", after))
             if run
         ]
-    is_grading = scope.is_busy and not scope.round
-    if "while_grading" in request.GET and is_grading:
-        return HttpResponse(status=204)
     query = request.GET.copy()
     query.pop("while_grading", None)
     return show(

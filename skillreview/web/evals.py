@@ -42,6 +42,8 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
     if (comparison := of_round(objects, round)) is None:
         return {}
     repository, record, ledger = round.repository, round.stored_record, comparison.ledger
+    scope = Scope(round.skill, round)
+    is_asking = bool(comparison.pairs) and scope.is_asking  # before the results, to miss none
     recorded = (
         record.decisions[0].evals
         if record and record.decisions and round.state != State.REVIEW
@@ -60,7 +62,7 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
         "case_count": sum(shown.counts.values()),
         "is_recorded": recorded is not None,
         "case_problems": comparison.base.problems or comparison.candidate.problems,
-        "scope": Scope(round.skill, round),
+        "scope": scope,
         "same_outputs": sum(c.is_same_output and c.runner == "fixture" for c in shown.cases),
     }
     if round.state == State.REVIEW:
@@ -82,7 +84,7 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
     if comparison.rows and not recorded:
         runs = [run for row in comparison.rows for run in (row.before, row.after) if run]
         order = Order(round.commit, round.folder, round.base)  # an estimate needs no callers
-        context |= _controls(context["scope"], runs)
+        context |= _controls(scope, runs, is_asking)
         context["case_estimate"] = _estimate(ledger, settings, order, comparison.pairs)
     return context
 
@@ -91,6 +93,7 @@ def for_skill(
     request: HttpRequest, objects: Objects, ledger: Ledger, skill: Skill, settings: ModelSettings
 ) -> dict[str, Any]:
     repository, scope = skill.repository, Scope(skill, None)
+    is_asking = scope.is_asking  # before the results, to miss none
     today, *earlier = columns = standings.columns(objects, skill)
     exam = Exam(today.skill)
     runs = standings.runs(ledger, exam)
@@ -119,7 +122,7 @@ def for_skill(
         "lift_estimate": _estimate(ledger, settings, order._replace(lift=True), lift_pairs(exam)),
         "repeat_estimate": _estimate(ledger, settings, order._replace(repeats=gate.REPEATS), pairs),
     }
-    return context | _controls(scope, runs)
+    return context | _controls(scope, runs, is_asking)
 
 
 def _estimate(
@@ -128,11 +131,10 @@ def _estimate(
     return estimates.for_cases(settings, case_work.outstanding(ledger, settings, order, pairs))
 
 
-def _controls(scope: Scope, runs: list[Run]) -> dict[str, Any]:
+def _controls(scope: Scope, runs: list[Run], is_asking: bool) -> dict[str, Any]:
     repository = scope.skill.repository
     last = scope.tasks.last()
     failed = last and scope.tasks.filter(batch=last.batch, status=Task.Status.FAILED).last()
-    is_asking = last is not None and scope.is_asking
     needs_leave = any(run.sitting.case.runs_scripts for run in runs) and not repository.runs_scripts
     return {
         "is_grading": scope.is_due or is_asking,

@@ -30,7 +30,11 @@ def _tasks(round: Round) -> QuerySet[Task]:
 
 
 def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
-    settings, task, found = ModelSettings.load(), _tasks(round).last(), round.panel
+    settings, task = ModelSettings.load(), _tasks(round).last()
+    is_running = task is not None and task.status == Task.Status.PENDING
+    if task and not is_running:  # its last vote may have come since the round was read
+        round.refresh_from_db(fields=["panel_data", "advice"])
+    found = round.panel
     judges = [
         {
             "number": number,
@@ -39,7 +43,6 @@ def panel_context(objects: Objects, round: Round) -> dict[str, Any]:
         }
         for number, votes in groupby(found.votes if found else (), lambda vote: vote.judge)
     ]
-    is_running = task is not None and task.status == Task.Status.PENDING
     context: dict[str, Any] = {
         "judges": judges,
         "task": task,

@@ -77,8 +77,11 @@ def _prepared(
 
 
 def _found(study: Study) -> dict[str, Any]:
-    tasks, result = study.tasks.all(), study.result or {}
+    tasks = study.tasks.all()
     counts = Counter(tasks.values_list("status", flat=True))
+    if study.result is None:  # or one that came just now would be neither shown nor waited for
+        study.refresh_from_db(fields=["result"])
+    result = study.result or {}
     stopped = tasks.filter(status__in=[Task.Status.FAILED, Task.Status.CANCELLED]).first()
     is_outdated = study.is_outdated
     if study.kind == Study.Kind.ROUTING and not study.round_id:
@@ -101,6 +104,7 @@ def _found(study: Study) -> dict[str, Any]:
 @in_repository()
 def study_page(request: HttpRequest, repository: Repository, study_id: int) -> HttpResponse:
     study = get_object_or_404(repository.studies.select_related("skill", "round"), pk=study_id)
+    found = _found(study)
     result = study.result or {}
     return show(
         request,
@@ -109,7 +113,7 @@ def study_page(request: HttpRequest, repository: Repository, study_id: int) -> H
         result=result,
         page=page_of(request, result.get("prompts", [])),
         rounds=repository.rounds.filter(key__in=result.get("rounds", ())).in_order(),
-        **_found(study),
+        **found,
     )
 
 
