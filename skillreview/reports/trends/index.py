@@ -81,7 +81,7 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
     calls = Call.objects.filter(of_skills, _within("started_at", scope), repository=repository)
     decisions = DecisionRow.objects.filter(_within("at", scope), repository=repository)
     if of_skills:
-        decisions = decisions.filter(round__in=repository.rounds.filter(of_skills))
+        decisions = decisions.filter(round__in=Round.objects.filter(own))
     issues = board.Filters().issues(repository)
     issues = issues if scope.skills is None else issues.filter(about(skills))
     problems = repository.problems.filter(is_excluded=False, scope__in=["logs", "records"])
