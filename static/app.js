@@ -176,6 +176,17 @@ window.addEventListener("pageshow", () => {
   delete sessionStorage.left;
 });
 
+// No key depends on those before it, so one that is lost while the page loads leaves a place open.
+function chooseSide(index) {
+  const places = all("fieldset:has(.choice)");
+  const firstOpen = () => places.find((place) => !place.querySelector(":checked"));
+  const place = places.find((each) => each.contains(document.activeElement)) ?? firstOpen() ?? places[0];
+  const choice = all(".choice", place)[index];
+  if (!choice) return;
+  choice.querySelector("input").click();
+  (choice.querySelector("textarea") ?? (firstOpen() ?? choice).querySelector("input")).focus();
+}
+
 function useControl(control) {
   if (control.dataset.key === "i") sessionStorage.left = location.pathname;
   if (control.matches(":disabled, span") && control.title) return toast(control.title);
@@ -210,6 +221,8 @@ document.addEventListener("keydown", (event) => {
     const row = document.activeElement.closest(".item, .ticket, .choice");
     row?.querySelector("input")?.click();
     row?.querySelector("textarea")?.focus();
+  } else if (/^[1-3]$/.test(event.key) && document.querySelector(".choice")) {
+    if (!event.repeat) chooseSide(event.key - 1);
   } else if (event.key === "*") {
     actions.selectEvery();
   } else if (event.key === "X") {

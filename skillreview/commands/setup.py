@@ -1,5 +1,6 @@
 """What commands with a database do first, and last."""
 
+import shlex
 from pathlib import Path
 
 from skillreview.actions.repositories import register_any
@@ -27,16 +28,25 @@ def land_now(landing: Landing) -> None:
             say("%(cause)s It is stored, and lands once the remote answers.", cause=cause)
         )
     if landing.refusal:
-        raise with_hint(Message(*landing.refusal), landing.refusal_kind)
+        raise _explained(Message(*landing.refusal), landing)
+
+
+def _explained(cause: Message, landing: Landing) -> Refused:
+    if landing.refusal_kind != "Blocked":
+        return with_hint(cause, landing.refusal_kind)
+    words = ["skillreview", "grade", landing.repository.path, "--round", next(iter(landing.seen))]
+    return Refused(
+        say(
+            "%(cause)s No reason overrides that. `%(command)s` shows each case.",
+            cause=cause,
+            command=shlex.join(words),
+        )
+    )
 
 
 def with_hint(refusal: Message, kind: str) -> Refused:
     hints = {
         "NeedsReason": say("%(cause)s Pass it with --reason.", cause=refusal),
         "NeedsAcknowledgement": say("%(cause)s Pass --acknowledge to accept them.", cause=refusal),
-        "Blocked": say(
-            "%(cause)s No reason overrides that. `skillreview grade --round` shows each case.",
-            cause=refusal,
-        ),
     }
     return Refused(hints.get(kind, refusal))

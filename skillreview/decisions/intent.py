@@ -52,4 +52,5 @@ class Intent:
     issue_edits: issue_files.IssueEdits = field(default_factory=dict)
     lesson: str | None = None
     breaks: Sequence[str] = ()  # the cases that the release ships broken
+    unmet: Sequence[str] = ()  # the cases that the rounds add or rewrite, and the release fails
     taken_along: Sequence[str] = ()  # the titles of later rounds that a revert takes out too

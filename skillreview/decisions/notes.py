@@ -45,6 +45,8 @@ def notes_for(
         if intent.verdict == "revert":
             cause = f"broken by that revert (by {by}, round {subjects[0].record.id})"
         lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause}")
+    if intent.unmet:
+        lines.append(f"Known to fail: {_cases(intent.unmet)}, new or rewritten in this release")
     if intent.verdict == "revert" or intent.breaks:
         return Notes(lines, "Changed")
     if existed != exists:
@@ -62,7 +64,7 @@ def _lines(
         record = subject.record
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
         if intent.verdict == "revert":
-            how = ", choosing by hand where later edits overlapped" * bool(intent.answers)
+            how = " and settled its conflicts by hand" * bool(intent.answers)
             reason = intent.reason or _evident_reason(subject)
             if undoings[record.id].before == undoings[record.id].after:
                 how, reason = (
@@ -83,7 +85,7 @@ def _evident_reason(subject: Subject) -> str:
     cases = subject.evals.cases if subject.evals else []
     if broken := [case.id for case in cases if case.change == "broken"]:
         return f"it broke {_cases(broken)}"
-    return "as advised" if subject.advice == "revert" else "no reason given"
+    return "the advice was to revert" if subject.advice == "revert" else "no reason given"
 
 
 def _cases(ids: Sequence[str]) -> str:

@@ -23,6 +23,7 @@ from skillreview.library.exam import Exam
 from skillreview.library.forecast import high_risk_breaks
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Refused, UserError, say
+from skillreview.method.gate import is_at_least
 from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.reports import links, review
 from skillreview.reports.comparison import of_round, released_breaks
@@ -79,13 +80,11 @@ def plan(
     if version := to_measure(draft, rounds, intent):
         results = measured(repository, Exam(version))
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
+    graded = [(round, _evals(draft.objects, round)) for round in rounds]
     if intent.verdict == "keep":
-        passing = {each.id for each in intent.results if each.result == "pass"}  # as they are now
-        breaks = [id for id in released_breaks(draft.objects, rounds) if id not in passing]
-        intent = replace(intent, breaks=breaks)
+        intent = _with_failures(draft, graded, intent)
     else:
         intent = _with_consequences(draft, rounds, intent)
-    graded = [(round, _evals(draft.objects, round)) for round in rounds]
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
     is_chosen = newest.branch == repository.indexed_branch
     intent = replace(
@@ -175,6 +174,23 @@ def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[st
         return []
     folder = review.folder_in(tip, round)
     return high_risk_breaks(tip.skill(folder), reverted.skill(folder))
+
+
+def _with_failures(
+    draft: Draft, graded: list[tuple[Round, Evals | None]], intent: Intent
+) -> Intent:
+    """The high-risk cases that a keep is known to release failing, going by today's results."""
+    results = {each.id: each.result for each in intent.results}
+    broken = released_breaks(draft.objects, [round for round, _ in graded])
+    breaks = [id for id in broken if results.get(id) != "pass"]
+    own = dict.fromkeys(
+        case.id
+        for _, evals in graded
+        for case in (evals.cases if evals else ())
+        if case.is_own and is_at_least(case.risk)
+    )
+    unmet = [id for id in own if results.get(id) == "fail" and id not in breaks]
+    return replace(intent, breaks=breaks, unmet=unmet)
 
 
 def _with_consequences(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:

@@ -101,6 +101,9 @@ class CaseForm(forms.Form):
         if issue:  # what a case with no check gets
             expected = as_text(issue.fields.get("expected"))
             self.fields["expectations"].widget.attrs["placeholder"] = expected
+            self.fields["prompt"].widget.attrs["placeholder"] = _(
+                "The request that went wrong. Only a model needs one."
+            )
         remembered(self, request.get_full_path())
 
     def clean_regex(self) -> str:
@@ -131,6 +134,11 @@ class CaseForm(forms.Form):
             raise BadInput(
                 verbatim(_("Fill in “%(field)s”.") % {"field": self.fields[source].label})
             )
+        if self.issue and not old and not values["prompt"]:
+            if source == "model":  # a symptom says what went wrong, and not what was asked
+                raise BadInput(verbatim(_("Under Prompt, type the request that went wrong.")))
+            if source != "command":  # so it is only a title
+                values["prompt"] = self.issue.symptom
         checks = [
             {kind: line} for kind in (*_LINE_CHECKS, "script") for line in lines_in(values[kind])
         ]
@@ -218,7 +226,7 @@ def _from_issue(request: HttpRequest, issue: Issue) -> dict[str, str]:
     drafts = issue.repository.tasks.filter(pk=number_in(request.GET, "draft"))
     drafted = (drafts.values_list("details", flat=True).first() or {}).get("answer", {})
     return {
-        "prompt": as_text(issue.fields.get("prompt")) or issue.symptom,
+        "prompt": as_text(issue.fields.get("prompt")),
         "risk": risk(issue.severity) or "high",
         "source": "target" if ModelSettings.load().missing else "model",
     } | {

@@ -59,6 +59,8 @@ def for_round(objects: Objects, round: Round, settings: ModelSettings) -> dict[s
         "callers": repository.skills.filter(path__in=comparison.callers)
         if comparison.callers
         else (),
+        "rewritten": {case.id for case in shown.cases if case.is_own}
+        & {case.id for case in shown.cases if not case.is_own},
         "case_count": sum(shown.counts.values()),
         "is_recorded": recorded is not None,
         "case_problems": comparison.base.problems or comparison.candidate.problems,

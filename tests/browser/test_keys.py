@@ -131,3 +131,20 @@ def test_the_inbox_opens_at_the_round_that_was_left(serve, repo):
     expect(page.get_by_role("searchbox")).to_have_value("edit")
     page.keyboard.press("*")
     expect(page.locator("#selected")).to_have_text("3")
+
+
+def test_number_keys_answer_each_conflict_in_turn(serve, repo):
+    both = repo.edited(2, "Two.").replace("Step 15 does its part.", "Fifteen.")
+    repo.commit("first", {SKILL: both})
+    repo.commit("second", {SKILL: both.replace("Two.", "Deux.").replace("Fifteen.", "Quinze.")})
+    page = serve(repo)
+    page.get_by_role("link", name="first").click()
+    page.get_by_role("link", name="Revert…").click()
+    page.get_by_role("button", name="Land the revert").wait_for()
+    for key in "2r":
+        page.keyboard.press(key)
+    expect(page.locator(".toasts")).to_contain_text("Choose for this place first")
+    for key in "1r":
+        page.keyboard.press(key)
+    expect(page.locator(".toasts")).to_contain_text("Reverted")
+    assert "Deux." in repo.read(SKILL) and "Step 15 does its part." in repo.read(SKILL)

@@ -60,6 +60,10 @@ def test_a_conflict_is_edited_and_landed(demo):
     for key in "jjx":
         page.keyboard.press(key)
     expect(page.get_by_role("radio", name="As it is now")).to_be_checked()
+    page.keyboard.press("1")
+    expect(page.get_by_role("radio", name="As it was before")).to_be_checked()
+    page.keyboard.press("3")
+    expect(page.get_by_role("textbox", name="Edit it")).to_be_focused()
     page.get_by_role("textbox", name="Edit it").fill("3. Put `Breaking` changes first.")
     page.get_by_label("Reason").fill("Too rigid")
     page.reload()

@@ -1,8 +1,20 @@
 import json
+import shlex
 
 import pytest
 
-from tests.support import EVALS, FOLDER, META, SKILL, evals, holds_step, log, log_row, wants_step
+from tests.support import (
+    CHANGELOG,
+    EVALS,
+    FOLDER,
+    META,
+    SKILL,
+    evals,
+    holds_step,
+    log,
+    log_row,
+    wants_step,
+)
 
 
 def improved(repo, *steps):
@@ -239,3 +251,21 @@ def test_keep_names_a_later_blocked_round_that_its_release_includes(repo, run, c
     first, second = repo.round(2), repo.round(8)
     run("keep", repo, second).fails(1, "gate blocks")
     assert "includes the later round" in run("keep", repo, first, as_json=False).text
+
+
+@pytest.mark.parametrize(
+    ("rewritten", "is_named"),
+    [(wants_step(1), True), (wants_step(1, risk="low"), False), (holds_step(1, prompt="p"), False)],
+)
+def test_a_release_names_a_rewritten_case_that_it_fails(repo, run, cases, rewritten, is_named):
+    cases(holds_step(1))
+    commit = repo.commit("rule", {SKILL: repo.edited(9, "Other."), EVALS: evals(rewritten)})
+    run("keep", repo, commit, "--acknowledge").ok()
+    assert ("- Known to fail: case step-1, new or rewritten" in repo.read(CHANGELOG)) == is_named
+
+
+def test_a_blocked_keep_gives_the_command_that_shows_why(repo, run, cases):
+    cases(holds_step(1))
+    refusal = run("keep", repo, repo.round(1), "--reason", "r").data["error"]
+    _, *words = shlex.split(refusal.split("`")[1])
+    assert [case["change"] for case in run(*words).data["cases"]] == ["broken"]

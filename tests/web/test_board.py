@@ -195,6 +195,8 @@ def test_an_expectation_of_the_output_is_not_checked_against_the_skills_file(sit
     by_model = {"source": "model", "prompt": "Write the newsletter"}
     refused = site.post(path, source="target", target="SKILL.md")
     assert refused.status_code == 409 and "Under Contains" in refused.text
+    assert "Too long</textarea>" not in site.client.get(site.root + path).text
+    assert "Under Prompt" in site.post(path, source="model").text
     assert "has no result until" in site.post(path, **by_model, action="preview").text
     site.land(path, **by_model)
     assert repo.json(EVALS)["evals"][0]["expectations"] == ["Under 500 words"]

@@ -117,7 +117,11 @@ def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
     keys = list(map(site.key, commits))
     site.land("decide/", round=keys[1], verdict="keep")  # which runs its cases
     site.land("decide/", round=keys, verdict="revert")
-    for note in ('2": as advised', '8": it broke case step-8', '14": no reason given'):
+    for note in (
+        '2": the advice was to revert',
+        '8": it broke case step-8',
+        '14": no reason given',
+    ):
         assert note in repo.read(CHANGELOG)
 
 

@@ -298,14 +298,15 @@ def test_an_edit_survives_the_revert_of_its_files_rename(site, repo):
 
 
 @pytest.mark.parametrize(
-    ("choice", "words"), [("current", "with no file changed"), ("original", "choosing by hand")]
+    ("choice", "words"),
+    [("current", ", with no file changed"), ("original", " and settled its conflicts by hand")],
 )
 def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choice, words):
     ten, twenty = map(site.key, discounts(repo, 10, 20))
     site.land("decide/", round=twenty, verdict="keep")
     (question,) = site.get(f"rounds/{ten}/conflict/").context["questions"]
     site.land(f"rounds/{ten}/conflict/", **{f"choice-{question['id']}": choice})
-    assert f'Reverted "Give 10", {words}' in repo.read(CHANGELOG)
+    assert f'Reverted "Give 10"{words}' in repo.read(CHANGELOG)
     assert repo.json(META)["version"] == ("1.0.1" if choice == "current" else "1.0.2")
     is_flagged = "took out all that this round changed" in site.text(f"rounds/{twenty}/")
     assert is_flagged == (choice == "original")
