@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillreview.diff import lines
+from skillreview.diff.combining import combined
 from skillreview.vcs.merge import merge_lines
 from skillreview.web import diff_html
 
@@ -69,3 +71,22 @@ def test_three_lines_stay_around_a_change_with_their_numbers():
         *(6, (7, 7), (8, 8), (9, 9), (10, None), (11, 10), (12, 11), (13, 12)),
         *(4, (18, 17), (19, 18), (20, 19), (None, 20), (21, 21), (22, 22), (23, 23), 7),
     ]
+
+
+@pytest.mark.parametrize(
+    ("base", "one", "other", "both"),
+    [
+        ("Retry 5 times.\n", "Retry.\n", "Retry 5 times.\nAsk.\n", "Retry.\nAsk.\n"),
+        ("Wait 5 s, then stop", "Wait 9 s, then stop", "Wait 5 s, then ask", "Wait 9 s, then ask"),
+        ("可以跳过这一步", "禁止跳过这一步", "可以跳过第三步", "禁止跳过第三步"),
+        ("Give 10\n", "Give 5\n", "Give 20\n", None),
+        ("", "Old rule\n", "New rule\n", None),
+    ],
+)
+def test_edits_combine_only_where_they_do_not_touch(base, one, other, both):
+    assert combined(base, one, other) == combined(base, other, one) == both
+
+
+@given(texts, texts)
+def test_an_edit_combined_with_none_is_itself(base, edited):
+    assert combined(base, edited, base) == combined(base, base, edited) == edited

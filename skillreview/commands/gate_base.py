@@ -75,7 +75,7 @@ def against_base(options: Namespace) -> Verdict:
                 for p in each.base.problems
             ]
             notes += [f"{edit.folder} has no cases."] * (not each.rows)
-    notes += [f"No skill differs between {options.base} and HEAD, as committed."] * (
+    notes += [f"Versions and bookkeeping aside, {options.base} and HEAD have the same skills."] * (
         not edits and not notes
     )
     errors = (
@@ -128,7 +128,7 @@ def _lines(folder: str, comparison: Comparison, options: Namespace) -> list[Line
     lines = []
     for result, _, after in comparison.rows:
         about = [
-            f"It was {result.before} before." if result.before not in (None, result.after) else "",
+            f"Before: {result.before}." if result.before not in (None, result.after) else "",
             "By the change's own case or checker." if result.is_own else "",
             str(after.cause(comparison.repository) or ""),
             "Same output on both sides." if result.is_same_output and after.repeats else "",

@@ -1,9 +1,11 @@
 """The gate's verdict: for a terminal, as JSON, as JUnit XML, and in Markdown."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
+
+from skillreview.messages import first_few
 
 MOST_LISTED = 200
 _PASSES = ("pass", "fixed")
@@ -47,6 +49,15 @@ class Verdict(NamedTuple):
         lines = (line for line in self.lines if line.result != "pass")
         return sorted(lines, key=lambda line: (not line.blocks, line.result != "fixed"))
 
+    @property
+    def listed(self) -> list[Line]:
+        """For people. A skill's cases that wait for one cause share a line."""
+        ids: dict[Line, list[str]] = defaultdict(list)
+        for line in self.notable:
+            is_waiting = line.result == "pending" and not line.blocks
+            ids[line._replace(id="") if is_waiting else line].append(line.id)
+        return [line._replace(id=first_few(each)) for line, each in ids.items()]
+
 
 def as_json(verdict: Verdict) -> dict[str, object]:
     blocking = [line for line in verdict.lines if line.blocks]
@@ -64,7 +75,7 @@ def as_text(verdict: Verdict) -> str:
     lines = [
         f"{'BLOCKS' * line.blocks:<7}{line.result:<8} "
         + " ".join(f"{line.skill} {line.id}: {line.detail}".split())
-        for line in verdict.notable[:MOST_LISTED]
+        for line in verdict.listed[:MOST_LISTED]
     ]
     return "\n".join([*lines, *_more(verdict), *verdict.remarks, f"{verdict.headline}."])
 
@@ -73,7 +84,7 @@ def markdown(verdict: Verdict) -> str:
     rows = [
         f"| {'**Blocks**' * line.blocks} | {line.result} | {_code(line.skill)} | "
         f"{_code(line.id)} | {_code(line.detail[:300])} |"
-        for line in verdict.notable[:MOST_LISTED]
+        for line in verdict.listed[:MOST_LISTED]
     ]
     table = ["| Gate | Result | Skill | Case | Detail |", "|---|---|---|---|---|", *rows]
     summary, *notes = verdict.remarks
@@ -103,7 +114,7 @@ def junit(verdict: Verdict) -> str:
 
 
 def _more(verdict: Verdict) -> list[str]:
-    more = len(verdict.notable) - MOST_LISTED
+    more = len(verdict.listed) - MOST_LISTED
     return [f"And {more} more."] * (more > 0)
 
 

@@ -5,7 +5,7 @@ from skillreview.commands.output import print_json, print_text, progress_bar
 from skillreview.commands.score_output import describe, problems_as_json
 from skillreview.formats import layout
 from skillreview.library.scan import Scan, scan
-from skillreview.messages import BadInput, say
+from skillreview.messages import BadInput, first_few, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,5 +48,5 @@ def _failure(result: Scan, least: float) -> str | None:
     if low := sum(skill["total"] < least for skill in result.skills):
         return f"Skills with a total under {least:g}: {low}."
     if unscored := [p.file for p in result.problems if layout.is_skill_file(p.file)]:
-        return f"{unscored[0]} could not be scored, so it does not pass."
+        return f"A skill that could not be scored does not pass: {first_few(unscored)}."
     return None if result.skills else "There is no skill to pass."

@@ -44,6 +44,7 @@ class Intent:
     time: datetime
     reason: str = ""
     step: Step = "patch"
+    # To the first round's conflicts. Any other rounds are those that the answers leave nothing of.
     answers: Mapping[str, str] = field(default_factory=dict)
     acknowledged: Mapping[str, list[Acknowledgement]] = field(default_factory=dict)  # by round
     maturity: str = ""
@@ -52,5 +53,5 @@ class Intent:
     issue_edits: issue_files.IssueEdits = field(default_factory=dict)
     lesson: str | None = None
     breaks: Sequence[str] = ()  # the cases that the release ships broken
+    tolerated: Sequence[str] = ()  # the lesser cases that the kept rounds themselves broke
     unmet: Sequence[str] = ()  # the cases that the rounds add or rewrite, and the release fails
-    taken_along: Sequence[str] = ()  # the titles of later rounds that a revert takes out too

@@ -38,13 +38,13 @@ def notes_for(
 ) -> Notes:
     """The last two say whether there was a skill before the rounds, and is one now."""
     lines, by = _lines(subjects, intent, undoings), intent.reviewer.name
-    for title in intent.taken_along:
-        lines.append(f'That also took out "{title}" (by {by}, round {subjects[0].record.id})')
     if intent.breaks:
         cause = f"broken by an edit that was not kept (released by {by})"
         if intent.verdict == "revert":
             cause = f"broken by that revert (by {by}, round {subjects[0].record.id})"
         lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause}")
+    if intent.tolerated:
+        lines.append(f"Known to fail: {_cases(intent.tolerated)}, broken by this release")
     if intent.unmet:
         lines.append(f"Known to fail: {_cases(intent.unmet)}, new or rewritten in this release")
     if intent.verdict == "revert" or intent.breaks:
@@ -63,7 +63,9 @@ def _lines(
     for subject in subjects:
         record = subject.record
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
-        if intent.verdict == "revert":
+        if intent.answers and subject is not subjects[0]:
+            notes.append(f'That also took out "{what}" (by {by})')
+        elif intent.verdict == "revert":
             how = " and settled its conflicts by hand" * bool(intent.answers)
             reason = intent.reason or _evident_reason(subject)
             if undoings[record.id].before == undoings[record.id].after:
@@ -85,7 +87,11 @@ def _evident_reason(subject: Subject) -> str:
     cases = subject.evals.cases if subject.evals else []
     if broken := [case.id for case in cases if case.change == "broken"]:
         return f"it broke {_cases(broken)}"
-    return "the advice was to revert" if subject.advice == "revert" else "no reason given"
+    if subject.advice != "revert":
+        return "no reason given"
+    if (votes := subject.votes) and votes.worse > votes.better and votes.source != "sample":
+        return f"{votes.worse} of {votes.better + votes.worse + votes.tie} votes found it worse"
+    return "the advice was to revert"
 
 
 def _cases(ids: Sequence[str]) -> str:

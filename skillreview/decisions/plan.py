@@ -55,9 +55,11 @@ def decide(
             )
         )
     rounds = [_bring_onto_branch(draft, folder, subject) for subject in subjects]
-    undoings = {}
+    undoings: dict[str, Transition] = {}
     if intent.verdict == "revert":
-        undoings = {round.record.id: _undo(draft, folder, round, intent) for round in rounds[::-1]}
+        for group in [rounds] if intent.answers else [[round] for round in rounds[::-1]]:
+            undoing = _undo(draft, folder, group, intent)
+            undoings |= {round.record.id: undoing for round in group}
     books = Bookkeeping(draft, folder, name, highest(round.before.version for round in rounds))
     choices = {
         step: _kept_version(books, rounds, step)
@@ -139,14 +141,20 @@ def _bring_onto_branch(draft: Draft, folder: str, subject: Subject) -> _Round:
     return _Round(subject, record, before, after)
 
 
-def _undo(draft: Draft, folder: str, round: _Round, intent: Intent) -> Transition:
+def _undo(draft: Draft, folder: str, group: list[_Round], intent: Intent) -> Transition:
+    """Undoes the first, in a commit that also names those that go with it."""
+    round = group[0]
     current, record = draft.skill(folder), round.record
     undo = Undo(draft, round.subject.record.commit, intent.answers)
     changes = undo.changes(round.before, round.after, current)
     if undo.questions:
         raise Conflict(record.id, undo.questions)
     trailer = f"{BY_REVIEWER}: {record.id}"
-    commits = "\n".join(f"This reverts commit {id}." for id in record.covers or [record.commit])
+    commits = "\n".join(
+        f"This reverts commit {id}."
+        for each in group
+        for id in each.record.covers or [each.record.commit]
+    )
     message = "\n\n".join(
         filter(None, [f'Revert "{record.subject}"', commits, _reason(intent), trailer])
     )

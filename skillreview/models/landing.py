@@ -85,9 +85,10 @@ class Landing(models.Model):
             "Landing %s (%s) of %s: %s", self.pk, self.kind, self.repository.slug, self.status
         )
         if self.status == self.Status.LANDED and self.kind in _LOGGED:
-            message = Message(
-                _LOGGED[self.kind].template, {"what": ", ".join(self.seen), "reason": self.reason}
-            )
+            about = self.rounds.values_list("key", "skill__name", "subject")
+            named = [f"{key} ({skill}: {subject[:80]})" for key, skill, subject in about]
+            values = {"what": ", ".join(named or self.seen), "reason": self.reason}
+            message = Message(_LOGGED[self.kind].template, values)
             self.repository.note(message, f"{self.reviewer_name} <{self.reviewer_email}>")
 
     def _queue_issue_edits(self) -> None:

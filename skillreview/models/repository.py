@@ -123,7 +123,7 @@ class Repository(models.Model):
     edition = models.TextField(default="")  # changes when the index names new commits
 
     revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
-    board_notice = models.JSONField(null=True)  # why an edit to an issue was taken back
+    board_notice = models.JSONField(null=True)  # why an issue, or an edit to one, has gone
     progress = models.JSONField(null=True)
     error: models.JSONField[Any, Any] = models.JSONField(null=True)
 

@@ -16,7 +16,7 @@ from skillreview.models.repository import Grading, Repository
 from skillreview.models.skill import Skill
 from skillreview.vcs.objects import Person
 lazy from skillreview.decisions.draft import Changes, Draft
-lazy from skillreview.formats.record import Evals, Measure, Panel, Record, Votes
+lazy from skillreview.formats.record import Change, Evals, Measure, Panel, Record, Votes
 lazy from skillreview.method import gate
 lazy from skillreview.method.advice import Advice, from_imported, with_measure
 
@@ -249,9 +249,8 @@ class Round(models.Model):
     def evals(self) -> Evals | None:
         return Evals.model_validate(self.evals_data) if self.evals_data else None
 
-    @property
-    def fixed_count(self) -> int:
-        return int(self.evals_data["counts"].get("fixed", 0)) if self.evals_data else 0
+    def count_of(self, change: Change) -> int:
+        return int(self.evals_data["counts"].get(change, 0)) if self.evals_data else 0
 
     @property
     def full_advice(self) -> Advice | None:

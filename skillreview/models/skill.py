@@ -71,7 +71,8 @@ class Skill(models.Model):
         """The round whose revert would bring it back."""
         if self.is_present:
             return None
-        kept = self.rounds.filter(source="upkeep", state="kept", subject__startswith=RETIRE)
+        stands = models.Q(state="kept") | models.Q(state="landing", verdict="keep")
+        kept = self.rounds.filter(stands, source="upkeep", subject__startswith=RETIRE)
         return kept.in_order().last()
 
     @property

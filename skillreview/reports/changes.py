@@ -42,7 +42,8 @@ def changed_files(before: Snapshot, after: Snapshot) -> Pairs:
     """SKILL.md first, and the bookkeeping last."""
     old, new = before.own_files, after.own_files
     paths = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
-    paths.sort(key=lambda p: (list(FileClass).index(layout.classify(p)), p != after.file_name, p))
+    first = after.file_name or before.file_name
+    paths.sort(key=lambda p: (list(FileClass).index(layout.classify(p)), p != first, p))
     return {path: (old.get(path), new.get(path)) for path in paths}
 
 

@@ -1,7 +1,7 @@
 """What is wrong with the library, worst first."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet
@@ -136,6 +136,9 @@ def evidence(skill: Skill) -> list[Message]:
         ),
         say("These have a case that chains it: %(skills)s.", skills=first_few(callers, MOST_NAMED)),
     ]
+    found += [
+        each.message for each in repository.findings.filter(kind=Kind.MISSING, path=skill.path)
+    ]
     return found + [message for message in listed if message.values["skills"]]
 
 
@@ -187,6 +190,12 @@ def findings_about(repository: Repository, search: str) -> QuerySet[HealthFindin
             id for id, path, others in named if search.lower() in "\n".join([path, *others]).lower()
         ]
     )
+
+
+def still_true(repository: Repository, findings: Sequence[HealthFinding]) -> list[HealthFinding]:
+    """Until the library has been read again: without those whose skills have gone since."""
+    gone = set(repository.skills.filter(is_present=False).values_list("path", flat=True))
+    return [each for each in findings if gone.isdisjoint([each.path, *each.others[:1]])]
 
 
 class LooseEnds(NamedTuple):

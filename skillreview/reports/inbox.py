@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import BooleanField, Count, Q
+from django.db.models import BooleanField, Count, F, Q
 from django.db.models.expressions import RawSQL
 
 from skillreview.models import Landing, Repository, Round, Skill, Source, State
@@ -48,6 +48,8 @@ class Filters(UrlFilters):
         rounds = matching(repository, rounds, self.q)
         if self.advice == "blocked":
             rounds = rounds.filter(is_blocked=True)
+        elif self.advice == "fell":
+            rounds = rounds.filter(static_after__lt=F("static_before"))
         elif self.advice:
             rounds = rounds.filter(advice="" if self.advice == "none" else self.advice)
         if self.source:

@@ -84,7 +84,7 @@ def plan(
     if intent.verdict == "keep":
         intent = _with_failures(draft, graded, intent)
     else:
-        intent = _with_consequences(draft, rounds, intent)
+        intent = _with_breaks(draft, rounds, intent)
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
     is_chosen = newest.branch == repository.indexed_branch
     intent = replace(
@@ -146,13 +146,16 @@ def taken_out(tip: Revision, reverted: Revision, rounds: list[Round]) -> list[Ro
     return [round for round in rounds if round in lost]
 
 
+def reverts_by_hand(repository: Repository) -> QuerySet[Landing]:
+    return repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
+
+
 def overwritten(repository: Repository, rounds: QuerySet[Round]) -> set[int]:
     """Which of these a revert by hand has taken out. Git is asked only after one."""
-    by_hand = repository.landings.filter(kind=Landing.Kind.REVERT).exclude(answers={})
     exposed = rounds.filter(
         state__in=[State.REVIEW, State.KEPT, State.HISTORY],
         is_current=True,
-        skill__in=by_hand.values("rounds__skill"),
+        skill__in=reverts_by_hand(repository).values("rounds__skill"),
     )
     lost: set[int] = set()
     ordered = exposed.select_related("skill").order_by("skill", "branch", "position")
@@ -179,32 +182,28 @@ def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[st
 def _with_failures(
     draft: Draft, graded: list[tuple[Round, Evals | None]], intent: Intent
 ) -> Intent:
-    """The high-risk cases that a keep is known to release failing, going by today's results."""
+    """The cases that a keep is known to release failing, going by today's results."""
     results = {each.id: each.result for each in intent.results}
     broken = released_breaks(draft.objects, [round for round, _ in graded])
     breaks = [id for id in broken if results.get(id) != "pass"]
-    own = dict.fromkeys(
-        case.id
+    failing = [
+        case
         for _, evals in graded
         for case in (evals.cases if evals else ())
-        if case.is_own and is_at_least(case.risk)
-    )
-    unmet = [id for id in own if results.get(id) == "fail" and id not in breaks]
-    return replace(intent, breaks=breaks, unmet=unmet)
+        if results.get(case.id) == "fail" and case.id not in breaks
+    ]
+    tolerated = {case.id: None for case in failing if case.change == "broken" and not case.is_own}
+    unmet = {case.id: None for case in failing if case.is_own and is_at_least(case.risk)}
+    return replace(intent, breaks=breaks, tolerated=list(tolerated), unmet=list(unmet))
 
 
-def _with_consequences(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
-    """Tries a revert, to tell which cases it breaks and which later rounds it leaves nothing of."""
-    later = later_rounds(rounds[0]) if intent.answers else []
-    if not later and not rounds[0].skill.case_count:
+def _with_breaks(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
+    """Tries a revert, to tell which cases it breaks."""
+    if not rounds[0].skill.case_count:
         return intent
     trial = Draft(draft.mirror, draft.objects, draft.commit, writes=False)
     plan(trial, rounds[0].repository, rounds, intent, is_brief=True)
-    return replace(
-        intent,
-        taken_along=[summary(each.subject) for each in taken_out(draft, trial, later)],
-        breaks=breaks_of_revert(draft, trial, rounds[0]),
-    )
+    return replace(intent, breaks=breaks_of_revert(draft, trial, rounds[0]))
 
 
 def revert_with(objects: Objects, round: Round) -> list[Round]:

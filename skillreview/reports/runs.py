@@ -105,7 +105,7 @@ def practices(run: Run) -> list[Practice]:
     settings, own = ModelSettings.load(), rounds(run)
     standing = own.filter(state__in=[State.REVIEW, State.KEPT])
     padded = sum(
-        r.added - r.removed > 10 and not r.fixed_count and not r.measure
+        r.added - r.removed > 10 and not r.count_of("fixed") and not r.measure
         for r in standing
         if r.added is not None and r.removed is not None
     )

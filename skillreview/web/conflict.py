@@ -7,8 +7,10 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from skillreview.actions import rounds as actions
+from skillreview.decisions.notes import summary
 from skillreview.decisions.undo import CURRENT, ORIGINAL, FileConflict, Hunk
 from skillreview.diff import lines
+from skillreview.diff.combining import combined
 from skillreview.formats.text import line_end, printable
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Refused, say
@@ -37,9 +39,11 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
         if request.method == "POST":
             answers = {question.id: _answer(request.POST, question) for question in questions}
             reason, _ = reason_and_step(request.POST)
+            wiped = _wiped_by(objects, round, answers)
+            _check_reason(wiped, reason)
             landing = actions.decide(
                 repository,
-                [key],
+                [key, *(each.key for each in wiped)],
                 "revert",
                 seen_at=seen_at(request.POST),
                 reason=reason,
@@ -59,6 +63,24 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
             changes_nothing=_changes_nothing(objects, round, questions),
             **_if_all_go_back(objects, round, questions),
             **_with_later(objects, round),
+        )
+
+
+def _wiped_by(objects: Objects, round: Round, answers: dict[str, str]) -> list[Round]:
+    if not answers:
+        return []
+    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    return taken_out(Revision(objects, round.branch_tip), tried.draft, later_rounds(round))
+
+
+def _check_reason(wiped: list[Round], reason: str) -> None:
+    if not reason and (advised := [each for each in wiped if each.advice == "keep"]):
+        raise actions.NeedsReason(
+            say(
+                "This also reverts “%(title)s”, whose advice is to keep it. Give a reason, "
+                "or choose otherwise.",
+                title=summary(advised[0].subject),
+            )
         )
 
 
@@ -127,9 +149,12 @@ def _shown(objects: Objects, question: Hunk | FileConflict) -> dict[str, object]
         lines.split(question.above)[-CONTEXT_LINES:],
         lines.split(question.below)[:CONTEXT_LINES],
     )
+    both = combined(question.after_round, question.original, question.current)
+    both = None if both in (question.original, question.current) else both
     return shown | {
         "hunk": question,
-        "height": min(20, question.current.count("\n") + 2),
+        "both": both,
+        "height": min(20, (both or question.current).count("\n") + 2),
         "above": "".join(above).rstrip("\r\n"),
         "below": "".join(below).rstrip("\r\n"),
         "round_rows": lines.compare(question.original, question.after_round),

@@ -203,5 +203,5 @@ def _outcome(landing: Landing, rounds: list[Round]) -> str:
     elif version:
         where = _("See the changelog of %(skill)s %(version)s.")
     else:
-        where = _("%(skill)s keeps its version.")
+        where = _("%(skill)s has no new version.")
     return f"{done % values} {where % values}"

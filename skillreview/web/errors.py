@@ -5,7 +5,10 @@ from django.utils.translation import gettext as _
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _error(
-        request, 404, _("There is no such page"), _("It may have gone with a rewritten branch.")
+        request,
+        404,
+        _("There is no such page"),
+        _("What it showed may have been deleted in git, or gone with a rewritten branch."),
     )
 
 

@@ -48,7 +48,7 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
     rows: list[Any] = [each for each in measured if kind in ("", each.kind) and page.number == 1]
     for finding in page:  # so that Compare opens the skill that was searched for
         finding.others.sort(key=lambda path: search.lower() not in path.lower())
-    rows += page
+    rows += page if is_audited else health.still_true(repository, page)
     skills = repository.skills.filter(path__in={row.path for row in rows}).only(
         "path", "name", "repository"
     )
@@ -84,7 +84,7 @@ def pair(request: HttpRequest, repository: Repository) -> HttpResponse:
     with repository.mirror.objects() as objects:
         sides = [Revision(objects, repository.tip).skill(skill.path) for skill in (first, second)]
         old, new = (side.listing.get(side.file_name or "") for side in sides)
-        file = changes.file_diff(objects, "SKILL.md", old, new, whole=True)
+        file = changes.file_diff(objects, "SKILL.md", old, new)
     family = repository.findings.filter(path=first.path).values_list("others", flat=True)
     return show(
         request,

@@ -66,9 +66,12 @@ def _about(round: Round, with_skill: bool) -> str:
 
 def _evidence(round: Round) -> str:
     parts = []
-    if (count := round.fixed_count) and not round.is_blocked:
+    if (count := round.count_of("fixed")) and not round.is_blocked:
         fixes = ngettext("Fixes %(count)s case", "Fixes %(count)s cases", count)
         parts.append(_span("up small", fixes % {"count": count}))
+    if count := round.count_of("broken"):
+        breaks = ngettext("Breaks %(count)s case", "Breaks %(count)s cases", count)
+        parts.append(_span("down small", breaks % {"count": count}))
     if votes := round.tally:
         parts += [_span("muted small", filters.tally(votes)), filters.vote_marks(votes)]
     return " ".join(parts)

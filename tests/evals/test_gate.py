@@ -138,3 +138,10 @@ def test_a_missing_fixture_fails_it_even_where_the_base_lacked_it_too(repo, run,
     base = cases({"fixture": "evals/nope.md"})
     repo.round(1)
     run("gate", repo, "--base", base).fails(1, "evals/nope.md")
+
+
+def test_cases_that_wait_for_a_model_share_a_line(repo, run, cases):
+    base = cases(*({"id": f"c{n}", "prompt": f"p{n}", "expectations": ["e"]} for n in range(5)))
+    repo.round(2)
+    text = run("gate", repo, "--base", base, as_json=False).text
+    assert text.count("It needs a model") == 1 and "c0, c1, c2 (+2)" in text

@@ -68,6 +68,13 @@ def test_a_merge_carries_text_files_and_cases_over_first(repo, run):
     run("retire", repo, "dates", "--into", "dates").fails(2, "itself")
 
 
+def test_a_merge_says_that_it_carries_unreviewed_edits(repo, run):
+    repo.commit("more", {"skills/times/SKILL.md": skill_of("times", "Mind the zone.")})
+    repo.round(2)
+    take, _ = run("retire", repo, "dates", "--into", "times").ok()["rounds"]
+    assert "still awaited review: 1." in Round.objects.get(key=take["id"]).problem
+
+
 def test_uses_give_coverage_and_a_failure_becomes_an_issue(repo, run):
     assert run("uses", repo).ok()["quality"] is None
     run("use", repo, "dates", "--task", "a").fails(2, "success or failure")

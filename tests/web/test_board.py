@@ -280,3 +280,15 @@ def test_a_line_cut_inside_a_character_hides_no_other_and_stays(board, repo):
     board.move("first", "triaged")
     board.land("issues/publish/")
     assert (board.stages(), (repo.path / ISSUES).read_bytes().endswith(cut)) == (["triaged"], True)
+
+
+@pytest.mark.parametrize("command", [("rm", "-rq", "skills/dates"), ("mv", "skills", "library")])
+def test_issues_that_go_with_a_deleted_folder_are_told_of(site, repo, command):
+    lines = [issue("Slow"), issue("Wrong", severity="critical"), issue("Old", status="fixed")]
+    repo.commit("issues", {ISSUES: "".join(lines)})
+    site.work()
+    repo.git(*command)
+    repo.commit("tidy")
+    site.work()
+    told = "with their files: 2. The most severe was “Wrong”" in site.text("issues/")
+    assert (told, Issue.objects.count()) == ((True, 0) if "rm" in command else (False, 3))

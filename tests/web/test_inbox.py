@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from skillreview.jobs.round_scores import score_all
 from skillreview.messages import BadInput
 from skillreview.models.repository import FILE_LISTS
 from tests.support import CHANGELOG, EVALS, META, SKILL, evals, holds_step, log, log_row, skill_text
@@ -187,3 +188,12 @@ def test_a_refresh_in_the_background_leaves_a_notice_for_the_next_page(site, rep
     site.post("dismiss/", round=site.key(repo.round(3)))
     site.client.get(site.root, headers={"HX-Request": "true"})
     assert "Moved 1 round to History." in site.text()
+
+
+def test_the_inbox_can_list_the_rounds_whose_score_fell(site, repo):
+    repo.round(2)
+    worse = site.key(
+        repo.commit("vague", {SKILL: repo.read(SKILL).replace("Use when dates differ.", "")})
+    )
+    score_all(site.repository)
+    assert [round.key for round in site.get(advice="fell").context["listed"]] == [worse]

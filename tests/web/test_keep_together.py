@@ -4,8 +4,6 @@ from html import unescape
 import pytest
 
 from skillreview.jobs.grading import grade_due
-from skillreview.reports.trends.facts import Scope
-from skillreview.reports.trends.index import facts_of
 from tests.support import (
     CHANGELOG,
     EVALS,
@@ -73,18 +71,6 @@ def test_ticks_across_skills_are_kept_one_skill_after_another(site, repo):
     assert "Keep rounds of zones together" in third
 
 
-def test_rounds_with_nothing_left_to_keep_are_offered_for_dismissal(site, repo):
-    commit = repo.round(3)
-    lost = site.key(repo.commit("again", {SKILL: repo.read(SKILL).replace("improved", "best")}))
-    stays, key = site.key(repo.round(15)), site.key(commit)
-    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
-    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "original"})
-    page = site.get(f"{site.skill}release/")
-    assert [round.key for round in page.context["dead_ends"]] == [lost]
-    back = site.post(f"dismiss/?{page.context['way_back']}", round=lost, action="dismiss")
-    assert [round.key for round, *_ in site.client.get(back.url).context["offered"]] == [stays]
-
-
 def test_a_reverted_break_warns_no_more(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
     _, broken, last = (site.key(repo.round(step)) for step in (2, 8, 14))
@@ -118,7 +104,7 @@ def test_a_revert_with_no_reason_gives_the_one_that_is_known(site, repo):
     site.land("decide/", round=keys[1], verdict="keep")  # which runs its cases
     site.land("decide/", round=keys, verdict="revert")
     for note in (
-        '2": the advice was to revert',
+        '2": 3 of 3 votes found it worse',
         '8": it broke case step-8',
         '14": no reason given',
     ):
@@ -182,34 +168,6 @@ def test_the_inbox_can_list_only_what_is_blocked(site, repo):
     assert [round.key for round in site.get(advice="blocked").context["listed"]] == [broken]
 
 
-def test_a_kept_edit_that_was_overwritten_is_listed_so(site, repo):
-    commit = repo.round(2)
-    kept = site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
-    site.land("decide/", round=kept, verdict="keep")
-    assert "overwritten" not in site.text(view="decided")
-    assert ">more<" in site.text(f"{site.skill}card.svg")
-    conflict = f"rounds/{site.key(commit)}/conflict/"
-    (question,) = (asked := site.get(conflict)).context["questions"]
-    assert [round.key for round in asked.context["wiped"]] == [kept]
-    site.land(conflict, **{f"choice-{question['id']}": "original"})
-    assert site.text(view="decided").count("Kept, then overwritten") == 1
-    assert 'id="state">Kept, then overwritten' in site.text(f"rounds/{kept}/")
-    assert ">more<" not in site.text(f"{site.skill}card.svg")
-    assert '- That also took out "more" (by' in repo.read(CHANGELOG)
-
-
-def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
-    key = site.key(repo.round(2))
-    site.key(repo.commit("more", {SKILL: repo.read(SKILL).replace("improved", "better")}))
-    (question,) = (conflict := site.get(f"rounds/{key}/conflict/")).context["questions"]
-    assert "The whole round stays" in conflict.text
-    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "current"})
-    page = site.text(f"rounds/{key}/")
-    assert "it changed no file" in page and "To bring its edit back" not in page
-    assert "Reverted, with no file changed" in site.text(view="decided")
-    assert "with no file changed: the text was left as it is" in repo.read(CHANGELOG)
-
-
 def test_a_break_beneath_any_of_those_kept_together_needs_its_tick(site, repo):
     repo.round(2)
     repo.commit("cases", {EVALS: evals(holds_step(8))})
@@ -240,15 +198,11 @@ def test_a_case_that_was_brought_up_to_date_is_not_known_to_fail(site, repo):
     assert "Known to fail" not in repo.read(CHANGELOG)
 
 
-def test_a_waiting_round_that_a_revert_overwrote_is_named_and_no_longer_stands(site, repo):
-    key = site.key(repo.round(2))
-    repo.commit("优化 dates: 更好", {SKILL: repo.read(SKILL).replace("improved", "better")})
-    site.key(repo.round(9))
-    (question,) = site.get(f"rounds/{key}/conflict/").context["questions"]
-    site.land(f"rounds/{key}/conflict/", **{f"choice-{question['id']}": "original"})
-    assert '- That also took out "更好" (by' in repo.read(CHANGELOG)
-    assert [each.stands for each in facts_of(site.repository, Scope()).rounds] == [
-        False,
-        False,
-        True,
-    ]
+def test_a_lesser_break_shows_in_lists_and_in_the_changelog(site, repo):
+    repo.commit("cases", {EVALS: evals(holds_step(8, risk="medium"))})
+    keys = [site.key(repo.round(step)) for step in (2, 8)]
+    grade_due(site.repository)
+    for path in ("", f"{site.skill}release/"):
+        assert site.text(path).count("Breaks 1 case") == 1
+    site.land("decide/", round=keys, verdict="keep")
+    assert "- Known to fail: case step-8, broken by this release" in repo.read(CHANGELOG)

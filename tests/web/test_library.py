@@ -200,3 +200,13 @@ def test_a_retired_skills_issue_in_a_shared_file_can_be_moved_too(site, repo):
     id = site.repository.issues.get().pk
     assert f"new/?moving={id}" in site.text(f"issues/{id}/")
     assert "None</textarea>" not in site.text("issues/new/", moving=id)
+
+
+def test_health_drops_a_deleted_skill_before_it_has_read_again(site, repo):
+    repo.commit("copy", {"skills/times/SKILL.md": repo.read(SKILL)})
+    site.work()
+    auditing.refresh(site.repository)
+    assert site.get("health/").context["rows"]
+    repo.commit("delete", {"skills/times/SKILL.md": None})
+    site.work()
+    assert site.get("health/").context["rows"] == []

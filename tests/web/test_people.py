@@ -144,7 +144,8 @@ def test_an_author_needs_a_second_person_and_the_log_says_who_did_what(site, rep
     assert repo.git("log", "-1", "--format=%an %ae") == "second second@example.invalid"
     log = site.text("settings/audit-log/")
     for words in (
-        f"Kept {key}. &lt;b&gt;好",
+        f"Kept {key} (dates: ",
+        "). &lt;b&gt;好",
         "second &lt;second@",
         "Set needs_second_person to true",
         "Invited agent@",

@@ -208,10 +208,8 @@ def test_a_round_that_a_revert_took_out_cannot_be_kept(site, repo):
     (question,) = site.get(f"rounds/{twenty}/conflict/").context["questions"]
     site.land(f"rounds/{twenty}/conflict/", **{f"choice-{question['id']}": "original"})
     head = repo.head
-    assert site.text().count("Nothing left to keep") == 2
     for key in (thirty, forty):
-        assert "nothing to keep" in site.text(f"rounds/{key}/")
-        site.post("decide/", round=key, verdict="keep")
+        assert "has been reverted" in site.post("decide/", round=key, verdict="keep").text
         site.work()
     assert repo.head == head
     assert "Kept “Give 10”" in site.land("decide/", round=ten, verdict="keep")
@@ -254,7 +252,8 @@ def test_an_edit_lives_on_in_a_line_written_by_hand(site, repo, texts, by_hand, 
     answer = {f"choice-{question['id']}": "edited", f"text-{question['id']}": by_hand}
     site.land(f"rounds/{first}/conflict/", **answer)
     assert by_hand in repo.read(SKILL)
-    assert ("nothing to keep" not in site.text(f"rounds/{second}/")) == lives
+    assert site.repository.rounds.get(key=second).state == ("review" if lives else "reverted")
+    assert "nothing to keep" not in site.text(f"rounds/{second}/")
 
 
 def test_a_round_that_a_later_one_replaced_can_be_kept(site, repo):
@@ -308,8 +307,8 @@ def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choic
     site.land(f"rounds/{ten}/conflict/", **{f"choice-{question['id']}": choice})
     assert f'Reverted "Give 10"{words}' in repo.read(CHANGELOG)
     assert repo.json(META)["version"] == ("1.0.1" if choice == "current" else "1.0.2")
-    is_flagged = "took out all that this round changed" in site.text(f"rounds/{twenty}/")
-    assert is_flagged == (choice == "original")
+    state = site.repository.rounds.get(key=twenty).state
+    assert state == ("kept" if choice == "current" else "reverted")
 
 
 def test_only_the_later_rounds_that_build_on_it_are_offered_with_a_revert(site, repo):

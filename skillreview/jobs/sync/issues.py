@@ -51,13 +51,14 @@ def store(run: SyncRun) -> None:
     readings = {path: _read(run, path, blobs.get(path), path in local) for path in sorted(changed)}
     names, subjects = SkillNames(run), set()
     _follow_skills(run)
-    orphans: list[Issue] = []
+    gone: list[Issue] = []
     created: list[Issue] = []
     for paths in batches(list(readings)):
         subjects |= _store(
-            run, names, {path: readings[path].lines for path in paths}, orphans, created
+            run, names, {path: readings[path].lines for path in paths}, gone, created
         )
-    for orphan in orphans:
+    _tell_of_deleted(repository, [issue for issue in gone if issue.file not in stamps], created)
+    for orphan in (issue for issue in gone if issue.pending):
         _rehome(repository, orphan, created)
     count_recurrence(repository, subjects)
     run.replace_problems({f"issues:{path}": reading.problems for path, reading in readings.items()})
@@ -88,7 +89,7 @@ def _store(
     run: SyncRun,
     names: SkillNames,
     files: dict[str, list[issues.Line] | None],
-    orphans: list[Issue],
+    all_gone: list[Issue],
     created: list[Issue],
 ) -> set[int | str]:
     """Returns the subjects whose recurrence may have changed."""
@@ -128,7 +129,7 @@ def _store(
         for issue in old.values()
         if issue.line > 0 and not (issue.pending and files[issue.file] is None)
     ]
-    orphans += [issue for issue in gone if issue.pending]
+    all_gone += gone
     for ids in batches([issue.pk for issue in gone if not issue.pending]):
         repository.issues.filter(id__in=ids).delete()
     return subjects | {issue.subject for issue in gone}
@@ -145,6 +146,21 @@ def _follow_skills(run: SyncRun) -> None:
                 issue.file = layout.join(folder, layout.ISSUES)
             issue.skill_id = run.skill_id(folder)
             issue.save()
+
+
+def _tell_of_deleted(repository: Repository, gone: list[Issue], created: list[Issue]) -> None:
+    """Nobody reviews the deletion of a folder, so its open issues would go unseen."""
+    moved = {(issue.day, issue.symptom) for issue in created} if gone else set()
+    if lost := [i for i in gone if not i.is_finished and (i.day, i.symptom) not in moved]:
+        worst = min(lost, key=lambda issue: issue.rank)
+        message = say(
+            "Unfinished issues left the board with their files: %(count)s. The most severe was "
+            "“%(symptom)s”, in %(file)s. They return if you restore their files.",
+            count=len(lost),
+            symptom=worst.symptom[:80],
+            file=worst.file,
+        )
+        _tell(repository, message)
 
 
 def _rehome(repository: Repository, orphan: Issue, created: list[Issue]) -> None:

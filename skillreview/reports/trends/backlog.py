@@ -143,4 +143,5 @@ def _charts(rows: Sequence[Row], note: str) -> list[Chart]:
         barmode="group",
         bargap=0.3 if len(rows) > 4 else 0.8,
     )
+    note += " " * bool(note) + _("A date starts its week or, over a long time, its month.")
     return [Chart(_("Issues opened and fixed"), figure, note)] * bool(rows)

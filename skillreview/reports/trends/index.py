@@ -32,7 +32,7 @@ from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports import board
 from skillreview.reports.ledger import rows_with
 from skillreview.reports.lookup import about
-from skillreview.reports.plans import overwritten
+from skillreview.reports.plans import overwritten, reverted_in_name, reverts_by_hand
 from skillreview.reports.trends import steps
 from skillreview.reports.trends.facts import (
     Cost,
@@ -103,7 +103,7 @@ def facts_of(repository: Repository, scope: Scope) -> Facts:
         if len(known) == 1 and not scope.until
         else None,
         unscored=rounds.filter(is_scored=False).count(),  # first, as scoring may be going on
-        rounds=_rounds(rounds, overwritten(repository, rounds)),
+        rounds=_rounds(rounds, _stands_despite_state(repository, rounds)),
         fixing=_fixing(rounds),
         decisions=list(map(DecisionFact._make, decisions.values_list(*DecisionFact._fields))),
         costs=_costs(rounds.filter(state=State.KEPT)) if calls.exists() else [],
@@ -197,7 +197,15 @@ def _within(field: str, scope: Scope, zone: tzinfo | None = None) -> Q:
     )
 
 
-def _rounds(rounds: QuerySet[Round], lost: set[int]) -> list[RoundFact]:
+def _stands_despite_state(repository: Repository, rounds: QuerySet[Round]) -> dict[int, bool]:
+    """A conflict that was settled by hand may overwrite a round, or revert one in name only."""
+    by_hand = rounds.filter(landings__in=reverts_by_hand(repository)).values_list("id", flat=True)
+    return dict.fromkeys(overwritten(repository, rounds), False) | dict.fromkeys(
+        reverted_in_name(repository, list(by_hand)), True
+    )
+
+
+def _rounds(rounds: QuerySet[Round], stands: dict[int, bool]) -> list[RoundFact]:
     derived: dict[str, Any] = {
         "stands": ~Q(origin=Origin.SUBMIT) & ~Q(state=State.REVERTED),
         "gain": F("static_after") - F("static_before"),
@@ -208,11 +216,9 @@ def _rounds(rounds: QuerySet[Round], lost: set[int]) -> list[RoundFact]:
     stored = ("id", "skill", "state", "source", "dimension_tags", "was_kept")
     columns = rounds.annotate(**derived).order_by("position", "id").values_list(*stored, *derived)
     found = _plain(RoundFact, columns)
-    return (
-        [each._replace(stands=False) if each.id in lost else each for each in found]
-        if lost
-        else found
-    )
+    if not stands:
+        return found
+    return [each._replace(stands=stands[each.id]) if each.id in stands else each for each in found]
 
 
 def _steps(

@@ -70,7 +70,7 @@ def section(facts: Facts) -> Section:
                 _("Pass rates by month"),
                 [Column("month", _("Month")), *columns],
                 over_time,
-                note=_("Choose a skill to see each case on each version."),
+                note=_("Each case's last result of the month. Choose a skill to see each version."),
             )
         )
     latest = [
@@ -179,7 +179,7 @@ def _summary(latest: list[EvalFact]) -> list[str]:
             % counts
         ] * bool(latest)
     sentence = (
-        _("On the latest logged versions, %(passed)s of %(measured)s measured cases pass.") % counts
+        _("When they were last logged, %(passed)s of %(measured)s measured cases passed.") % counts
     )
     others = _("Dry runs or pending: %(other)s.") % counts
     return [f"{sentence} {others}" if other else sentence]
