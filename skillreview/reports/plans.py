@@ -152,6 +152,8 @@ def reverts_by_hand(repository: Repository) -> QuerySet[Landing]:
 
 def overwritten(repository: Repository, rounds: QuerySet[Round]) -> set[int]:
     """Which of these a revert by hand has taken out. Git is asked only after one."""
+    if not reverts_by_hand(repository).exists():
+        return set()
     exposed = rounds.filter(
         state__in=[State.REVIEW, State.KEPT, State.HISTORY],
         is_current=True,

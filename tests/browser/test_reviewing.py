@@ -87,6 +87,9 @@ def test_later_rounds_are_reverted_with_it(demo):
 def test_keep_together_then_dismiss_in_bulk(demo):
     page, repo = demo
     page.get_by_role("link", name="Keep 2 together").click()
+    page.get_by_text("Read their changes").click()
+    page.locator("details .file .fold").first.click()
+    expect(page.locator("details .file").first).to_contain_text("description:")
     page.get_by_label("Reason").fill("Both read well")
     expect(page.locator("#writes")).to_contain_text("Both read well")
     page.get_by_role("button", name="Keep selected").click()

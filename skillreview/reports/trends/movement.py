@@ -247,9 +247,9 @@ def _summary(facts: Facts, static: list[Row], logged: list[Row]) -> list[str]:
     elif static:
         sentences.append(
             _(
-                "By static checks of the rounds that stand, reviewed or not, skills that got "
-                "better: %(up)s; worse: %(down)s; neither: %(level)s. The median "
-                "gain is %(median)s points."
+                "Skills that got better: %(up)s. Worse: %(down)s. Neither: %(level)s. "
+                "The median gain is %(median)s points. That is by static checks, and counts "
+                "every edit that is still there, reviewed or not."
             )
             % counted(static)
         )
