@@ -23,6 +23,8 @@ def register(path: Path, side_branch: str | None = None, *, for_review: bool = T
     if printable(str(source.path)) != str(source.path):
         raise BadInput(say("The path %(path)s is not UTF-8. Rename it.", path=printable(str(path))))
     if known := Repository.objects.filter(path=str(source.path)).first():
+        if for_review and not known.is_listed:
+            known.update(is_listed=True)
         return known
     checked_out = source.current_branch()
     # Where only the gate is run, the checkout is on the change's own branch, or on none.
@@ -30,9 +32,8 @@ def register(path: Path, side_branch: str | None = None, *, for_review: bool = T
     branch = default_branch(
         branches, checked_out if for_review and checked_out != side_branch else ""
     )
-    return _add(
-        str(source.path), source.path.name.removesuffix(".git") or source.path.parent.name, branch
-    )
+    name = source.path.name.removesuffix(".git") or source.path.parent.name
+    return _add(str(source.path), name, branch, is_listed=for_review)
 
 
 def register_remote(url: str) -> Repository:
@@ -56,12 +57,14 @@ def register_any(text: str, side_branch: str | None = None) -> Repository:
 
 
 @transaction.atomic
-def _add(path: str, name: str, branch: str) -> Repository:
+def _add(path: str, name: str, branch: str, *, is_listed: bool = True) -> Repository:
     stem = slugify(name, allow_unicode=True)[:70] or "repository"
     taken = set(Repository.objects.values_list("slug", flat=True))
     slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     defaults = {"name": name, "slug": next(s for s in slugs if s not in taken), "branch": branch}
-    repository, is_new = Repository.objects.get_or_create(path=path, defaults=defaults)
+    repository, is_new = Repository.objects.get_or_create(
+        path=path, defaults={**defaults, "is_listed": is_listed}
+    )
     if is_new:
         repository.note(say("Added %(path)s.", path=path), by=None if acting.get() else "")
     return repository

@@ -10,7 +10,6 @@ from skillreview.formats.text import printable
 from skillreview.jobs.grading.free import run_free
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
-from skillreview.messages import first_few
 from skillreview.method import gate
 from skillreview.models import Round
 from skillreview.reports import standings
@@ -103,4 +102,4 @@ def _failing(round: Round, tip_before: str) -> list[str]:
     with round.repository.mirror.objects() as objects:
         before, after = (Revision(objects, tip) for tip in (tip_before, round.branch_tip))
         ids = breaks_of_revert(before, after, round)
-    return [f"It broke these high-risk cases: {first_few(ids)}."] * bool(ids)
+    return [f"It broke these high-risk cases: {gate.named(ids)}."] * bool(ids)

@@ -61,7 +61,7 @@ def against_base(options: Namespace) -> Verdict:
             for edit, each in compared.items()
         ]
         failure = grading.carry_out(repository, jobs, with_model=options.with_model)
-        lines = []
+        lines, unloadable = [], []
         for edit, each in compared.items():
             lines += _lines(edit.folder, each, options)
             if not each.candidate.skill.file_name:
@@ -69,7 +69,11 @@ def against_base(options: Namespace) -> Verdict:
             crossed = crossings.crossed(
                 each.base, each.candidate.skill, edit.added + edit.removed, []
             )
-            notes += [f"{edit.folder} crosses a red line. {line.message}" for line in crossed]
+            for line in crossed:
+                if line.rule == crossings.UNLOADABLE:
+                    unloadable.append(f"{edit.folder}: {line.message}")
+                else:
+                    notes.append(f"{edit.folder} crosses a red line. {line.message}")
             notes += [
                 f"{p.place} could not be read on the base, so its cases were not run."
                 for p in each.base.problems
@@ -83,7 +87,7 @@ def against_base(options: Namespace) -> Verdict:
         for line in lines
         if line.result == "error" and not line.blocks
     )
-    return Verdict(lines, notes, str(failure or next(errors, "")))
+    return Verdict(lines, notes, " ".join(unloadable) or str(failure or next(errors, "")))
 
 
 def _callers(base: Revision, files: Mapping[str, Entry]) -> list[str]:
@@ -112,11 +116,11 @@ def _edits(
     old -= {edit.folder_before for edit in edits if edit.folder in new} - new
     new -= {edit.folder for edit in edits} - old
     notes = [
-        f"{folder} is gone from there, so its own cases were not run."
+        f"{folder} is gone from HEAD, so its own cases were not run."
         for folder in sorted(old - new)
     ]
     notes += [
-        f"{folder} is new there, so it has no base to be compared with."
+        f"{folder} is new in HEAD, so it has no base to be compared with."
         for folder in sorted(new - old)
     ]
     return [

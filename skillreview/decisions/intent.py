@@ -27,6 +27,7 @@ class Subject(NamedTuple):
     record: Record
     is_on_branch: bool
     was_kept: bool = False
+    was_reverted: bool = False  # and then brought back in git
     votes: Votes | None = None
     panel: Panel | None = None
     advice: str | None = None
@@ -53,5 +54,4 @@ class Intent:
     issue_edits: issue_files.IssueEdits = field(default_factory=dict)
     lesson: str | None = None
     breaks: Sequence[str] = ()  # the cases that the release ships broken
-    tolerated: Sequence[str] = ()  # the lesser cases that the kept rounds themselves broke
-    unmet: Sequence[str] = ()  # the cases that the rounds add or rewrite, and the release fails
+    failing: Sequence[str] = ()  # the other regression cases that it fails

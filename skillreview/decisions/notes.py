@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillreview.decisions.intent import Intent, Subject
 from skillreview.formats.changelog import Kind
-from skillreview.formats.record import Transition
+from skillreview.formats.record import Evals, Transition, Votes
 from skillreview.messages import first_few
 
 _OPTIMISER_PREFIX = re.compile(
@@ -43,10 +43,8 @@ def notes_for(
         if intent.verdict == "revert":
             cause = f"broken by that revert (by {by}, round {subjects[0].record.id})"
         lines.append(f"Known to fail: {_cases(intent.breaks)}, {cause}")
-    if intent.tolerated:
-        lines.append(f"Known to fail: {_cases(intent.tolerated)}, broken by this release")
-    if intent.unmet:
-        lines.append(f"Known to fail: {_cases(intent.unmet)}, new or rewritten in this release")
+    if intent.failing:
+        lines.append(f"Known to fail: {_cases(intent.failing)}")
     if intent.verdict == "revert" or intent.breaks:
         return Notes(lines, "Changed")
     if existed != exists:
@@ -63,11 +61,14 @@ def _lines(
     for subject in subjects:
         record = subject.record
         what, by = summary(record.subject), f"{intent.reviewer.name}, round {record.id}"
+        if subject.was_reverted:
+            notes.append(f'The earlier revert of "{what}" was undone in git (noted by {by})')
         if intent.answers and subject is not subjects[0]:
             notes.append(f'That also took out "{what}" (by {by})')
         elif intent.verdict == "revert":
-            how = " and settled its conflicts by hand" * bool(intent.answers)
-            reason = intent.reason or _evident_reason(subject)
+            how = " and settled its conflicts" * bool(intent.answers)
+            evident = evident_reason(subject.evals, subject.votes, subject.advice)
+            reason = intent.reason or evident or "no reason given"
             if undoings[record.id].before == undoings[record.id].after:
                 how, reason = (
                     ", with no file changed",
@@ -83,13 +84,13 @@ def _lines(
     return notes
 
 
-def _evident_reason(subject: Subject) -> str:
-    cases = subject.evals.cases if subject.evals else []
-    if broken := [case.id for case in cases if case.change == "broken"]:
+def evident_reason(evals: Evals | None, votes: Votes | None, advice: str | None) -> str:
+    """Why a round was reverted, where the reviewer did not say."""
+    if broken := [case.id for case in (evals.cases if evals else []) if case.change == "broken"]:
         return f"it broke {_cases(broken)}"
-    if subject.advice != "revert":
-        return "no reason given"
-    if (votes := subject.votes) and votes.worse > votes.better and votes.source != "sample":
+    if advice != "revert":
+        return ""
+    if votes and votes.worse > votes.better and votes.source != "sample":
         return f"{votes.worse} of {votes.better + votes.worse + votes.tie} votes found it worse"
     return "the advice was to revert"
 

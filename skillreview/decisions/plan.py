@@ -1,6 +1,7 @@
 """The commits that a decision adds to a branch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from skillreview.decisions import issue_files, lessons
@@ -101,11 +102,18 @@ def decide(
         if draft.has_skill(folder):
             changes |= lessons.outcome(draft, folder, name, round.record, sides, status)
         id = round.record.id
-        changes |= _record(draft, round, intent, entry, undoings.get(id), learnt[id])
+        own = intent if round is rounds[0] or not intent.answers else _along(rounds[0], intent)
+        changes |= _record(draft, round, own, entry, undoings.get(id), learnt[id])
     released = version if draft.has_skill(folder) else None  # a retirement releases nothing
     message = _message(name, rounds, intent, books.version, released)
     draft.add(changes, message, intent.reviewer, intent.time)
     return Outcome(books.version, version or books.version, {s: v for s, (v, _) in choices.items()})
+
+
+def _along(first: _Round, intent: Intent) -> Intent:
+    """The reviewer's reason is about the first round, so the others' records say which that is."""
+    cause = f'It went with the revert of "{summary(first.record.subject)}"'
+    return replace(intent, reason=": ".join(filter(None, [cause, intent.reason])))
 
 
 def _is_whole(draft: Draft, record: Record) -> bool:

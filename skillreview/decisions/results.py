@@ -11,6 +11,7 @@ from skillreview.formats import layout, results_log
 from skillreview.formats.log_cells import Risk
 from skillreview.formats.meta import Rate
 from skillreview.formats.record import Result
+from skillreview.formats.results_log import MEASURED, NOT_MEASURED
 from skillreview.messages import Refused, say
 
 _NEW_LOGS = (layout.RESULTS, "eval-results.tsv", "skillreview-results.tsv")
@@ -24,10 +25,14 @@ class Measured(NamedTuple):
     graders: str
     note: str
 
+    @property
+    def is_settled(self) -> bool:
+        return self.result in ("pass", "fail")
+
 
 def pass_rates(results: Sequence[Measured]) -> dict[str, Rate]:
     """Only what passed or failed counts, so a type with neither has no rate."""
-    measured = Counter(each.type for each in results if each.result in ("pass", "fail"))
+    measured = Counter(each.type for each in results if each.is_settled)
     passed = Counter(each.type for each in results if each.result == "pass")
     return {kind: Rate(passed[kind], count) for kind, count in measured.items()}
 
@@ -49,9 +54,9 @@ def logged(
             "eval_id": each.id,
             "eval_type": each.type,
             "severity": each.risk or "",
-            "pass": each.result if each.result in ("pass", "fail") else "pending",
+            "pass": each.result if each.is_settled else "pending",
             "grader_mode": each.graders,
-            "notes": results_log.OWN_NOTE + each.note,
+            "notes": (MEASURED if each.is_settled else NOT_MEASURED) + each.note,
         }
         for each in results
     )

@@ -26,7 +26,8 @@ OWN_HEADER = (
     "notes",
     "reviewer",
 )
-OWN_NOTE = "measured: "  # starts our notes, so that a comment on the older rows does not cover them
+# These start our notes, so that a comment on the older rows does not cover them.
+MEASURED, NOT_MEASURED = _OWN_NOTES = "measured: ", "not measured: "
 _OWN_NAMES = {
     "prompt_id": "eval_id",
     "scenario_id": "eval_id",
@@ -74,7 +75,7 @@ class Row:
 
     @property
     def is_flaky(self) -> bool:
-        return self.note.startswith(OWN_NOTE) and "It is flaky." in self.note
+        return self.note.startswith(_OWN_NOTES) and "It is flaky." in self.note
 
 
 class Log(NamedTuple):
@@ -163,7 +164,7 @@ def _cell(text: str) -> str:
 
 
 def _is_ours(cells: Cells) -> bool:
-    return any(cells.get(name, "").startswith(OWN_NOTE) for name in ("notes", "note"))
+    return any(cells.get(name, "").startswith(_OWN_NOTES) for name in ("notes", "note"))
 
 
 def _lines(text: str) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:

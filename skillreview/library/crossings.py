@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from skillreview.formats.text import printable
+from skillreview.formats import frontmatter
+from skillreview.formats.text import decode, printable
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Snapshot
-from skillreview.messages import Unreadable, say
+from skillreview.messages import Message, Unreadable, say
 from skillreview.method import red_lines
+from skillreview.method.checks import frontmatter as frontmatter_rules
 from skillreview.method.gate import Concern
 from skillreview.vcs.objects import renames
+
+UNLOADABLE = "unloadable"
+
+_FATAL = ("frontmatter-missing", "frontmatter-invalid", "name-missing", "description-missing")
 
 
 def crossed(
@@ -28,7 +34,22 @@ def crossed(
     pairs = {"SKILL.md": own} | {printable(path): (path, path) for path in edited}
     texts = {name: (_text(before, pair[0]), _text(after, pair[1])) for name, pair in pairs.items()}
     yardstick = [printable(path) for path in changed if exam.is_yardstick(path)]
-    return red_lines.crossed(red_lines.Edit(texts, yardstick, lines, dimensions))
+    found = red_lines.crossed(red_lines.Edit(texts, yardstick, lines, dimensions))
+    if (fault := _why_unloadable(after)) and not (before.file_name and _why_unloadable(before)):
+        message = say("Agents may no longer be able to load it. %(cause)s", cause=fault)
+        found.insert(0, Concern(UNLOADABLE, message))
+    return found
+
+
+def _why_unloadable(skill: Snapshot) -> Message | None:
+    if not skill.file_name:
+        return None
+    try:
+        fields = frontmatter.read(decode(skill.read(skill.file_name)))
+    except Unreadable as error:
+        return error.message
+    findings = frontmatter_rules.check(fields, None)
+    return next((each.message for each in findings if each.rule in _FATAL), None)
 
 
 def _text(skill: Snapshot, path: str | None) -> str:

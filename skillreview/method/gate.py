@@ -108,7 +108,7 @@ def inherited(ids: Sequence[str], causes: Sequence[tuple[str, str]]) -> Concern:
     message = say(
         "An earlier round that was not kept broke these cases: %(ids)s. "
         "That is by their checks as they were then. The release holds that edit too.",
-        ids=first_few(ids, MOST_IDS_NAMED),
+        ids=named(ids),
     )
     return Concern("inherited", message, causes)
 
@@ -172,4 +172,9 @@ def suggested_maturity(maturity: str, results: Sequence[str]) -> str | None:
 
 def _ids(cases: Iterable[CaseResult], *changes: Change) -> str:
     ids = list(dict.fromkeys(case.id for case in cases if not changes or case.change in changes))
-    return first_few(ids, MOST_IDS_NAMED)
+    return named(ids)
+
+
+def named(ids: Iterable[str]) -> str:
+    """A bare number would read as a count."""
+    return first_few(["#" * id.isdecimal() + id for id in ids], MOST_IDS_NAMED)

@@ -1,6 +1,7 @@
 """The other skills that a skill's text sends an agent to."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from skillreview.formats import markdown
@@ -15,6 +16,8 @@ _MENTION = re.compile(
     rf"|\b(?:see|use|invoke|call|run|load) the ({_NAME}) skill\b"
     r"|(?<![\w./])\.\./([\w-]+)/skill\.md"
 )
+_RELATED = re.compile(r"#+ +(?:related skills|相关 ?(?:技能|skills?))\s*$")
+_LISTED = re.compile(r"[-*+] +(?:`|\*\*)/?([a-z][a-z0-9-]*)(?:`|\*\*)")
 
 
 class Mention(NamedTuple):
@@ -30,5 +33,8 @@ def mentions(text: str) -> list[Mention]:
         if "skill" in line or "技能" in line
         for match in _MENTION.finditer(line)
     ]
+    for heading in (row for row, line in enumerate(lines) if _RELATED.match(line)):
+        section = takewhile(lambda row: lines[row][:1] != "#", range(heading + 1, len(lines)))
+        found += [Mention(m[1], row + 1) for row in section if (m := _LISTED.match(lines[row]))]
     prose = markdown.prose(lines) if found else []
     return [mention for mention in found if prose[mention.line - 1]]

@@ -53,11 +53,8 @@ def role_of(user: User, repository: Repository) -> Role | None:
 
 
 def repositories_of(user: User) -> models.QuerySet[Repository]:
-    return (
-        Repository.objects.all()
-        if user.is_superuser
-        else Repository.objects.filter(members__user=user)
-    )
+    listed = Repository.objects.filter(is_listed=True)
+    return listed if user.is_superuser else listed.filter(members__user=user)
 
 
 class Member(models.Model):

@@ -122,6 +122,7 @@ class Repository(models.Model):
     review = models.JSONField(default=dict)  # the review branch, and what waits on it
     edition = models.TextField(default="")  # changes when the index names new commits
 
+    is_listed = models.BooleanField(default=True)  # not where only the gate has been run
     revision = models.BigIntegerField(default=0)  # rises when open pages should refresh
     board_notice = models.JSONField(null=True)  # why an issue, or an edit to one, has gone
     progress = models.JSONField(null=True)

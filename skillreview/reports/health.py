@@ -1,7 +1,7 @@
 """What is wrong with the library, worst first."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet
@@ -44,8 +44,8 @@ class Measured(NamedTuple):
     about: str | int = ""  # the case or study
 
 
-def stamp(repository: Repository) -> str:
-    return digest(repository.tip, *repository.excludes)
+def stamp(repository: Repository, tip: str = "") -> str:
+    return digest(tip or repository.tip, *repository.excludes)
 
 
 def lock_name(repository: Repository) -> str:
@@ -192,10 +192,11 @@ def findings_about(repository: Repository, search: str) -> QuerySet[HealthFindin
     )
 
 
-def still_true(repository: Repository, findings: Sequence[HealthFinding]) -> list[HealthFinding]:
+def still_true(repository: Repository, found: QuerySet[HealthFinding]) -> QuerySet[HealthFinding]:
     """Until the library has been read again: without those whose skills have gone since."""
     gone = set(repository.skills.filter(is_present=False).values_list("path", flat=True))
-    return [each for each in findings if gone.isdisjoint([each.path, *each.others[:1]])]
+    named = found.values_list("id", "path", "others") if gone else ()
+    return found.exclude(id__in=[id for id, path, others in named if {path, *others[:1]} & gone])
 
 
 class LooseEnds(NamedTuple):

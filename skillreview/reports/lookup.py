@@ -111,6 +111,16 @@ def unkept(round: Round) -> Rounds:
     return own.filter(Q(state=State.REVIEW) | dismissed)
 
 
+def riding_along(round: Round, together: Container[Round] = ()) -> list[Round]:
+    """The edits that keeping this round releases unkept: waiting, or dismissed against advice."""
+    own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
+    kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
+    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True, advice="revert")
+    found = own.filter(Q(state=State.REVIEW) | dismissed).exclude(pk=round.pk).in_order()
+    listed = found.only("key", "subject", "advice", "is_blocked", "position", "skill")
+    return [other for other in listed if other not in together]
+
+
 def blocked_later(round: Round, together: Container[Round] = ()) -> list[Round]:
     """Keeping a commit releases the branch as it stands, with these edits in it."""
     blocked = later_rounds(round, id__in=unkept(round).filter(is_blocked=True))

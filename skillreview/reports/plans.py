@@ -23,7 +23,6 @@ from skillreview.library.exam import Exam
 from skillreview.library.forecast import high_risk_breaks
 from skillreview.library.snapshot import Revision, Snapshot
 from skillreview.messages import Message, Refused, UserError, say
-from skillreview.method.gate import is_at_least
 from skillreview.models import Landing, Origin, Repository, Round, State
 from skillreview.reports import links, review
 from skillreview.reports.comparison import of_round, released_breaks
@@ -82,7 +81,7 @@ def plan(
         intent = replace(intent, results=results, other_logs=repository.taken_paths)
     graded = [(round, _evals(draft.objects, round)) for round in rounds]
     if intent.verdict == "keep":
-        intent = _with_failures(draft, graded, intent)
+        intent = _with_failures(draft, rounds, intent)
     else:
         intent = _with_breaks(draft, rounds, intent)
     edits = links.on_decision(graded, intent.verdict, intent.reason, intent.time.date())
@@ -181,22 +180,16 @@ def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[st
     return high_risk_breaks(tip.skill(folder), reverted.skill(folder))
 
 
-def _with_failures(
-    draft: Draft, graded: list[tuple[Round, Evals | None]], intent: Intent
-) -> Intent:
+def _with_failures(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
     """The cases that a keep is known to release failing, going by today's results."""
-    results = {each.id: each.result for each in intent.results}
-    broken = released_breaks(draft.objects, [round for round, _ in graded])
-    breaks = [id for id in broken if results.get(id) != "pass"]
+    passing = {each.id for each in intent.results if each.result == "pass"}
+    breaks = [id for id in released_breaks(draft.objects, rounds) if id not in passing]
     failing = [
-        case
-        for _, evals in graded
-        for case in (evals.cases if evals else ())
-        if results.get(case.id) == "fail" and case.id not in breaks
+        each.id
+        for each in intent.results
+        if (each.result, each.type) == ("fail", "regression") and each.id not in breaks
     ]
-    tolerated = {case.id: None for case in failing if case.change == "broken" and not case.is_own}
-    unmet = {case.id: None for case in failing if case.is_own and is_at_least(case.risk)}
-    return replace(intent, breaks=breaks, tolerated=list(tolerated), unmet=list(unmet))
+    return replace(intent, breaks=breaks, failing=failing)
 
 
 def _with_breaks(draft: Draft, rounds: list[Round], intent: Intent) -> Intent:
@@ -227,7 +220,9 @@ def revert_with(objects: Objects, round: Round) -> list[Round]:
 
 def _subject(round: Round) -> Subject:
     was_kept = round.verdict == "keep" or bool(round.covered_by)
-    return Subject(round.as_record(), round.origin != Origin.SUBMIT, was_kept)
+    return Subject(
+        round.as_record(), round.origin != Origin.SUBMIT, was_kept, round.verdict == "revert"
+    )
 
 
 def _evals(objects: Objects, round: Round) -> Evals | None:

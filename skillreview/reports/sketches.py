@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 from skillreview.decisions import editing
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.editing import EditedFile
+from skillreview.decisions.notes import evident_reason
 from skillreview.decisions.proposal import replace_files
 from skillreview.formats import layout, log_cells
 from skillreview.library import crossings, team_rubric
@@ -113,9 +114,10 @@ def dimension_choices() -> list[log_cells.Dimension]:
 def earlier_attempts(skill: Skill) -> list[tuple[Round, str]]:
     reverted = skill.rounds.filter(state=State.REVERTED, verdict="revert").order_by("-position")
     return [
-        (round, record.decisions[-1].reason)
+        (round, last.reason or evident_reason(last.evals, last.votes, last.advice))
         for round in reverted[:ATTEMPTS_SHOWN]
         if (record := round.stored_record)
+        for last in record.decisions[-1:]
     ]
 
 

@@ -13,7 +13,7 @@ from skillreview.diff import lines
 from skillreview.diff.combining import combined
 from skillreview.formats.text import line_end, printable
 from skillreview.library.snapshot import Revision
-from skillreview.messages import Refused, say
+from skillreview.messages import Refused, first_few, say
 from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
 from skillreview.reports.lookup import later_rounds
@@ -77,9 +77,9 @@ def _check_reason(wiped: list[Round], reason: str) -> None:
     if not reason and (advised := [each for each in wiped if each.advice == "keep"]):
         raise actions.NeedsReason(
             say(
-                "This also reverts “%(title)s”, whose advice is to keep it. Give a reason, "
+                "This also reverts %(titles)s, against the advice to keep. Give a reason, "
                 "or choose otherwise.",
-                title=summary(advised[0].subject),
+                titles=first_few([f"“{summary(each.subject)}”" for each in advised], 5),
             )
         )
 

@@ -14,6 +14,7 @@ from skillreview.formats.cases import Case
 from skillreview.formats.record import CaseResult
 from skillreview.formats.text import printable
 from skillreview.messages import render
+from skillreview.method import gate
 from skillreview.method.rubric import LABELS
 from skillreview.models import Source, State
 from skillreview.models.issue import UNDATED
@@ -103,6 +104,7 @@ _STUDY_WORDS = {
 
 register = template.Library()
 register.filter("summary", summary)
+register.filter("case_ids", gate.named)
 register.filter("diff_rows", diff_html.rows)
 register.filter("source_lines", diff_html.source)
 register.filter("markdown", markdown_html.render)

@@ -59,6 +59,8 @@ def rounds(request: HttpRequest, repository: Repository) -> HttpResponse:
         groups=inbox.grouped(listed) if filters.view == "waiting" else [],
         views=[(view, name, counts[view]) for view, name in VIEW_NAMES.items()],
         counts=counts,
+        unscored=filters.advice == "fell"
+        and replace(filters, advice="").rounds(repository).filter(is_scored=False).count(),
         last_dismissed=filters.view == "history" and inbox.last_dismissed(repository).count(),
         waiting_count=counts["waiting"],
         sources=Source.choices,
@@ -112,17 +114,18 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             count,
         )
     else:
-        breaks = chosen.filter(state=State.REVIEW, origin=Origin.COMMIT, is_blocked=True).exists()
+        is_unwanted = Q(is_blocked=True) | Q(advice="revert")
+        stays = chosen.filter(is_unwanted, state=State.REVIEW, origin=Origin.COMMIT).exists()
         count = actions.dismiss(repository, chosen)
         notice = ngettext(
             "Moved %(count)s round to History.", "Moved %(count)s rounds to History.", count
         )
-        if breaks:
-            notice += " " + gettext("A blocked edit stays on the branch until it is reverted.")
+        if stays:
+            notice += " " + gettext("A dismissed edit stays in the skill until it is reverted.")
     url = reverse("inbox", args=[repository.slug])
     if following and following.isalnum():
         url = reverse("round", args=[repository.slug, following])
     can_undo = action != "restore" and count
-    messages.success(request, notice % {"count": count}, "undo" if can_undo else "")
+    messages.success(request, notice % {"count": f"{count:,}"}, "undo" if can_undo else "")
     queued = filters.queued and page_for(repository, [*returning, *filters.queued.split()])
     return go(request, queued or f"{url}?{replace(filters, queued='').query}")

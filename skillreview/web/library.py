@@ -39,7 +39,7 @@ from skillreview.web.pages import go, in_repository, page_of, show, signed_in, t
 from skillreview.web.scoring import scoring_context
 
 TABS = ("findings", "rendered", "source", "history", "evals", "health", "notes")
-NOTES = ("evolution-practice-log.md", "evolution-backlog.md", layout.LEARNINGS)
+NOTES = ("evolution-practice-log.md", "evolution-backlog.md", layout.LEARNINGS, layout.CHANGELOG)
 PROBLEMS_BESIDE_LIBRARY = 5
 
 

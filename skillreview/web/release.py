@@ -9,6 +9,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Refused, say
 from skillreview.models import Origin, Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, later_breaks, of_round, why_blocked
+from skillreview.reports.lookup import riding_along
 from skillreview.reports.plans import lost_among, nothing_to_keep, preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
@@ -67,6 +68,11 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
             round
             for round in offered
             if chosen and round.origin == Origin.COMMIT and round not in (*chosen, *dead_ends)
+        ],
+        unwanted=[
+            round
+            for round in (riding_along(chosen[0], [*chosen, *dead_ends]) if chosen else ())
+            if round.advice == "revert" and not round.is_blocked
         ],
         contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),

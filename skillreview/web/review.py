@@ -13,7 +13,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.models import Attempt, Origin, Repository, Role, Round, Source, State
 from skillreview.reports import changes, health, inbox, links, review
 from skillreview.reports.comparison import later_breaks
-from skillreview.reports.lookup import later_rounds
+from skillreview.reports.lookup import later_rounds, riding_along
 from skillreview.reports.plans import Preview, breaks_of_revert, lost_among, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
@@ -36,6 +36,20 @@ def _amendment(round: Round) -> Round | None:
     later = round.skill.rounds.filter(id__gt=round.pk).exclude(hypothesis={}).order_by("-id")
     found = later.only("key", "subject", "hypothesis", "skill")
     return next((each for each in found if each.hypothesis.get("amends") == round.key), None)
+
+
+def _riding_along(round: Round) -> dict[str, list[Round]]:
+    """Blocked ones have a tick of their own, and later ones a notice."""
+    others = [each for each in riding_along(round) if not each.is_blocked]
+    return {
+        "unwanted": [each for each in others if each.advice == "revert"],
+        "earlier_waiting": [
+            each
+            for each in others
+            if each.advice != "revert"
+            and (round.origin == Origin.SUBMIT or each.position < round.position)
+        ],
+    }
 
 
 def _can_amend(round: Round, versions: review.Versions) -> bool:
@@ -66,11 +80,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if round.source == "run"
         else None,
         "later": (later := later_rounds(round)),
-        "later_unwanted": [
-            each
-            for each in later
-            if each.state == State.REVIEW and each.advice == "revert" and not each.is_blocked
-        ],
+        **(_riding_along(round) if round.state == State.REVIEW else {}),
         "selection_url": page_for(repository, filters.queued.split()),
         "retirement": round.skill.retirement,
         "comments": list(round.comments.all())
@@ -97,7 +107,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
                 "files": changes.diffs(objects, changes.changed_files(*versions)),
                 "hypothesis": review.hypothesis(round, versions),
                 "changes_description": routing.changes_description(versions)
-                and versions.after.file_name,
+                and all(versions.after.introduction),
                 "retires": not versions.after.file_name,
                 "loose_ends": not versions.after.file_name
                 and round.state in (State.REVIEW, State.KEPT)

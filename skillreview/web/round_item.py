@@ -14,6 +14,7 @@ from skillreview.web import filters
 COLUMNS = (
     *("key", "subject", "origin", "source", "state", "is_dismissed", "created_at", "dimensions"),
     *("added", "removed", "votes", "panel_data", "evals_data", "is_blocked", "advice"),
+    *("static_before", "static_after"),
 )
 
 register = template.Library()
@@ -72,6 +73,10 @@ def _evidence(round: Round) -> str:
     if count := round.count_of("broken"):
         breaks = ngettext("Breaks %(count)s case", "Breaks %(count)s cases", count)
         parts.append(_span("down small", breaks % {"count": count}))
+    before, after = round.static_before, round.static_after
+    if before is not None and after is not None and after < before:
+        fall = gettext("Static score −%(points)s") % {"points": f"{before - after:.1f}"}
+        parts.append(_span("down small", fall))
     if votes := round.tally:
         parts += [_span("muted small", filters.tally(votes)), filters.vote_marks(votes)]
     return " ".join(parts)

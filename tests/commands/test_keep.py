@@ -146,7 +146,7 @@ def test_nothing_is_written_through_a_link(repo, run, tmp_path, name):
 
 def test_a_skill_that_is_not_utf8_is_never_rewritten(repo, run):
     data = (skill_text() + "中文").encode("gbk")
-    run("keep", repo, repo.commit("edit", {SKILL: data})).ok()
+    run("keep", repo, repo.commit("edit", {SKILL: data}), "--acknowledge").ok()
     assert (repo.path / SKILL).read_bytes() == data
 
 

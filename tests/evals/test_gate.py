@@ -1,7 +1,9 @@
 from xml.etree import ElementTree
 
 import pytest
+from django.contrib.auth.models import User
 
+from skillreview.models.people import repositories_of
 from tests.support import EVALS, FOLDER, SKILL, holds_step, log, log_row, wants_step
 
 BY_EVAL = "eval_id|pass|date|version|eval_mode|severity|reviewer|notes\n"
@@ -145,3 +147,10 @@ def test_cases_that_wait_for_a_model_share_a_line(repo, run, cases):
     repo.round(2)
     text = run("gate", repo, "--base", base, as_json=False).text
     assert text.count("It needs a model") == 1 and "c0, c1, c2 (+2)" in text
+
+
+def test_it_adds_no_repository_to_the_dashboard(repo, run):
+    run("gate", repo, "--base", "HEAD").ok()
+    assert not repositories_of(User(is_superuser=True))
+    run("rounds", repo).ok()
+    assert len(repositories_of(User(is_superuser=True))) == 1

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -255,13 +256,17 @@ def test_keep_names_a_later_blocked_round_that_its_release_includes(repo, run, c
 
 @pytest.mark.parametrize(
     ("rewritten", "is_named"),
-    [(wants_step(1), True), (wants_step(1, risk="low"), False), (holds_step(1, prompt="p"), False)],
+    [
+        (wants_step(1), True),
+        (wants_step(1, type="capability"), False),
+        (holds_step(1, prompt="p"), False),
+    ],
 )
 def test_a_release_names_a_rewritten_case_that_it_fails(repo, run, cases, rewritten, is_named):
     cases(holds_step(1))
     commit = repo.commit("rule", {SKILL: repo.edited(9, "Other."), EVALS: evals(rewritten)})
     run("keep", repo, commit, "--acknowledge").ok()
-    assert ("- Known to fail: case step-1, new or rewritten" in repo.read(CHANGELOG)) == is_named
+    assert ("- Known to fail: case step-1\n" in repo.read(CHANGELOG)) == is_named
 
 
 def test_a_blocked_keep_gives_the_command_that_shows_why(repo, run, cases):
@@ -269,3 +274,37 @@ def test_a_blocked_keep_gives_the_command_that_shows_why(repo, run, cases):
     refusal = run("keep", repo, repo.round(1), "--reason", "r").data["error"]
     _, *words = shlex.split(refusal.split("`")[1])
     assert [case["change"] for case in run(*words).data["cases"]] == ["broken"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b"---\nname", b"name", "no frontmatter"),
+        (b"dates differ.", b"dates: differ", "not valid YAML"),
+        (b"description:", b"summary:", "description"),
+        (b"Step 2 ", b"Step \xff ", "UTF-8"),
+    ],
+)
+def test_a_skill_that_stops_loading_passes_neither_keep_nor_the_gate(repo, run, old, new, cause):
+    base = repo.head
+    commit = repo.commit("break", {SKILL: repo.read(SKILL).encode().replace(old, new)})
+    run("gate", repo, "--base", base).fails(1, "no longer be able to load it", cause)
+    run("keep", repo, commit).fails(1, "no longer be able to load it", cause)
+    run("keep", repo, commit, "--acknowledge").ok()
+    still = (repo.path / SKILL).read_bytes().replace(b"Step 9 does", b"Step 9 did")
+    run("keep", repo, repo.commit("more", {SKILL: still})).ok()
+
+
+def test_a_numbered_case_does_not_read_as_a_count(repo, run, cases):
+    cases(holds_step(1, id=7))
+    run("keep", repo, repo.round(1)).fails(1, "no longer do: #7.")
+
+
+def test_a_case_with_no_result_is_not_logged_as_measured(repo, run, cases):
+    cases(holds_step(1), {"id": "asks", "prompt": "p", "expectations": ["e"]})
+    run("keep", repo, repo.round(9)).ok()
+    rows = repo.read(f"{FOLDER}/results.tsv").splitlines()[1:]
+    assert [re.search(r"\t([a-z ]*measured):", row)[1] for row in rows] == [
+        "measured",
+        "not measured",
+    ]

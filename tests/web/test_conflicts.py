@@ -43,6 +43,9 @@ def test_undoing_that_revert_brings_both_back(site, repo, states):
     settle(site, first, "original")
     repo.git("revert", "--no-edit", "HEAD~")
     assert dict(states(repo)) == {"edit 2": "review", "more": "review"}
+    site.work()
+    site.land("decide/", round=first, verdict="keep")
+    assert '- The earlier revert of "edit 2" was undone in git' in repo.read(CHANGELOG)
 
 
 def test_wiping_out_a_round_against_its_advice_needs_a_reason(site, repo):
@@ -52,6 +55,8 @@ def test_wiping_out_a_round_against_its_advice_needs_a_reason(site, repo):
     refused = site.post(f"rounds/{key}/conflict/", **answer(site, key, "original"))
     assert refused.status_code == 409 and "This also reverts “more”" in refused.text
     assert "Reverted 2 rounds" in settle(site, key, "original", reason="Both are wrong")
+    (decision,) = repo.record({"id": site.key(later)})["decisions"]
+    assert decision["reason"] == 'It went with the revert of "edit 2": Both are wrong'
 
 
 def overwrite_step_2(site, repo):

@@ -195,5 +195,7 @@ def test_the_inbox_can_list_the_rounds_whose_score_fell(site, repo):
     worse = site.key(
         repo.commit("vague", {SKILL: repo.read(SKILL).replace("Use when dates differ.", "")})
     )
+    assert "still being scored: 2" in site.text(advice="fell")
     score_all(site.repository)
+    assert site.text().count("Static score −") == 1
     assert [round.key for round in site.get(advice="fell").context["listed"]] == [worse]

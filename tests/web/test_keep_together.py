@@ -25,7 +25,7 @@ def test_the_inboxs_ticks_are_kept_together_and_the_reason_goes_where_it_is_need
     commits = [repo.round(step) for step in (2, 8, 14)]
     repo.write({"results.tsv": log(log_row(commits[1][:7], "3-0 worse"))})
     keys = list(map(site.key, commits))
-    warning = site.text(f"rounds/{keys[0]}/").partition("1 later round whose advice is to revert")
+    warning = site.text(f"rounds/{keys[0]}/").partition("1 round whose advice is to revert")
     assert keys[1] in warning[2].partition("</p>")[0]
     page = site.client.get(site.post("keep-selected/", round=keys[:2]).url)
     assert ticks(page) == [(True, False), (True, False), (False, False)]
@@ -86,7 +86,7 @@ def test_a_dismissed_break_warns_until_it_has_been_released(site, repo):
     repo.commit("cases", {EVALS: evals(holds_step(8))})
     first, broken, third, last = (site.key(repo.round(step)) for step in (2, 8, 14, 18))
     assert "gate blocks" in site.land("decide/", round=broken, verdict="keep")
-    assert "stays on the branch" in site.land("dismiss/", round=broken, action="dismiss")
+    assert "stays in the skill" in site.land("dismiss/", round=broken, action="dismiss")
     assert "with this later edit that the gate blocks" in site.text(f"rounds/{first}/")
     site.post("dismiss/", round=first, action="dismiss")
     assert "not kept broke these cases: step-8" in site.land("decide/", round=third, verdict="keep")
@@ -205,4 +205,20 @@ def test_a_lesser_break_shows_in_lists_and_in_the_changelog(site, repo):
     for path in ("", f"{site.skill}release/"):
         assert site.text(path).count("Breaks 1 case") == 1
     site.land("decide/", round=keys, verdict="keep")
-    assert "- Known to fail: case step-8, broken by this release" in repo.read(CHANGELOG)
+    assert "- Known to fail: case step-8\n" in repo.read(CHANGELOG)
+    site.land("decide/", round=site.key(repo.round(14)), verdict="keep")
+    assert repo.read(CHANGELOG).count("- Known to fail: case step-8\n") == 2
+
+
+@pytest.mark.parametrize("is_dismissed", [False, True])
+def test_an_earlier_edit_that_is_released_unkept_is_named(site, repo, is_dismissed):
+    commits = [repo.round(step) for step in (2, 8, 14)]
+    repo.write({"results.tsv": log(log_row(commits[0][:7], "3-0 worse"))})
+    bad, unread, last = map(site.key, commits)
+    if is_dismissed:
+        back = site.post("dismiss/", round=bad, action="dismiss")
+        assert "stays in the skill" in site.client.get(back.url).text
+    said = site.text(f"rounds/{last}/").partition('id="consequences"')[2].partition("</p>")[0]
+    unwanted, waiting = said.split("1 earlier edit that awaits review")
+    assert (bad in unwanted, unread in waiting) == (True, True)
+    assert "whose advice is to revert" in site.text(f"{site.skill}release/", round=last)

@@ -209,4 +209,32 @@ def test_health_drops_a_deleted_skill_before_it_has_read_again(site, repo):
     assert site.get("health/").context["rows"]
     repo.commit("delete", {"skills/times/SKILL.md": None})
     site.work()
-    assert site.get("health/").context["rows"] == []
+    assert [site.get("health/").context[name] for name in ("rows", "total")] == [[], 0]
+
+
+def test_health_reads_again_only_when_a_skill_file_changes(site, repo):
+    auditing.refresh(site.repository)
+    for files, is_audited in [({f"{FOLDER}/notes.md": "n"}, True), ({SKILL: "Other\n"}, False)]:
+        repo.commit("change", files)
+        site.work()
+        assert site.get("health/").context["is_audited"] == is_audited
+
+
+def test_related_skills_are_references_too(site, repo):
+    body = "## Related Skills\n\n- **social**: for posts\n\n## Terms\n\n- **churn**: leaving"
+    repo.commit("refer", {SKILL: skill_of("dates", body)})
+    site.work()
+    auditing.refresh(site.repository)
+    ((row, *_),) = site.get("health/").context["rows"]
+    assert "agent to social, which" in str(row.message)
+
+
+def test_a_merges_two_rounds_are_queued_in_their_order(site, repo):
+    repo.commit("more", {"skills/times/SKILL.md": skill_of("times", "Mind the zone.")})
+    site.work()
+    site.land(f"{site.skill}retire/", into="times")
+    first, second = (r.key for r in site.repository.rounds.filter(source="upkeep").in_order())
+    assert (
+        f"round={first}&view=waiting&queued={second}"
+        in site.post("keep-selected/", round=[first, second]).url
+    )

@@ -298,7 +298,7 @@ def test_an_edit_survives_the_revert_of_its_files_rename(site, repo):
 
 @pytest.mark.parametrize(
     ("choice", "words"),
-    [("current", ", with no file changed"), ("original", " and settled its conflicts by hand")],
+    [("current", ", with no file changed"), ("original", " and settled its conflicts")],
 )
 def test_the_changelog_says_what_a_conflicts_revert_really_did(site, repo, choice, words):
     ten, twenty = map(site.key, discounts(repo, 10, 20))

@@ -12,6 +12,7 @@ from skillreview.messages import Message, Refused, UserError, say
 from skillreview.models import Landing, Repository, State, TeamRubric
 from skillreview.vcs.remote import Unreachable
 lazy from skillreview.jobs.sync import (
+    audits,
     branches,
     commits,
     issues,
@@ -89,6 +90,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress, was_lo
             skills.apply_excludes(run)
             _finish_landings(run)
             issues.store(run)
+            audits.carry_over(run)
             repository.rounds.exclude(state=State.LANDING).settle(by="")
             repository.update(
                 branches=all_tips,
