@@ -15,6 +15,7 @@ from skillreview.library.snapshot import Revision
 from skillreview.library.survey import find_skills
 from skillreview.messages import BadInput, say
 from skillreview.method import gate
+from skillreview.method.red_lines import UNLOADABLE
 from skillreview.models import Repository
 from skillreview.reports.case_work import Order
 from skillreview.reports.comparison import Comparison
@@ -61,7 +62,7 @@ def against_base(options: Namespace) -> Verdict:
             for edit, each in compared.items()
         ]
         failure = grading.carry_out(repository, jobs, with_model=options.with_model)
-        lines, unloadable = [], []
+        lines = []
         for edit, each in compared.items():
             lines += _lines(edit.folder, each, options)
             if not each.candidate.skill.file_name:
@@ -70,8 +71,8 @@ def against_base(options: Namespace) -> Verdict:
                 each.base, each.candidate.skill, edit.added + edit.removed, []
             )
             for line in crossed:
-                if line.rule == crossings.UNLOADABLE:
-                    unloadable.append(f"{edit.folder}: {line.message}")
+                if line.rule == UNLOADABLE:
+                    lines.append(Line(edit.folder, "SKILL.md", line.rule, True, str(line.message)))
                 else:
                     notes.append(f"{edit.folder} crosses a red line. {line.message}")
             notes += [
@@ -87,7 +88,7 @@ def against_base(options: Namespace) -> Verdict:
         for line in lines
         if line.result == "error" and not line.blocks
     )
-    return Verdict(lines, notes, " ".join(unloadable) or str(failure or next(errors, "")))
+    return Verdict(lines, notes, str(failure or next(errors, "")))
 
 
 def _callers(base: Revision, files: Mapping[str, Entry]) -> list[str]:

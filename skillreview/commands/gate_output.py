@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from skillreview.messages import first_few
+from skillreview.method.red_lines import UNLOADABLE
 
 MOST_LISTED = 200
 _PASSES = ("pass", "fixed")
@@ -18,6 +19,10 @@ class Line(NamedTuple):
     result: str
     blocks: bool
     detail: str
+
+    @property
+    def is_case(self) -> bool:
+        return self.result != UNLOADABLE
 
 
 class Verdict(NamedTuple):
@@ -40,7 +45,7 @@ class Verdict(NamedTuple):
 
     @property
     def remarks(self) -> list[str]:
-        counts = Counter(line.result for line in self.lines)
+        counts = Counter(line.result for line in self.lines if line.is_case)
         summary = ", ".join(f"{count} {result}" for result, count in counts.most_common())
         return [f"Cases: {summary or 'none'}.", *self.notes, *filter(None, [self.error])]
 
@@ -63,7 +68,7 @@ def as_json(verdict: Verdict) -> dict[str, object]:
     blocking = [line for line in verdict.lines if line.blocks]
     return {
         "blocked": bool(blocking),
-        "failing": [line.id for line in blocking if line.result != "dry run"],
+        "failing": [line.id for line in blocking if line.is_case and line.result != "dry run"],
         "dry_runs": [line.id for line in blocking if line.result == "dry run"],
         "counts": Counter(line.result for line in verdict.lines),
         "cases": [line._asdict() for line in verdict.notable],
@@ -99,6 +104,8 @@ def junit(verdict: Verdict) -> str:
     failures = sum(line.blocks for line in verdict.lines)
     skipped = sum(not line.blocks and line.result not in _PASSES for line in verdict.lines)
     counts = {"tests": len(verdict.lines), "failures": failures, "skipped": skipped, "errors": 0}
+    if verdict.error:
+        counts |= {"tests": len(verdict.lines) + 1, "errors": 1}
     root = Element("testsuites", {key: str(count) for key, count in counts.items()})
     suite = SubElement(root, "testsuite", root.attrib, name="skillreview gate")
     for line in verdict.lines:
@@ -109,6 +116,9 @@ def junit(verdict: Verdict) -> str:
                 "failure" if line.blocks else "skipped",
                 message=f"{line.result}. {line.detail}",
             )
+    if verdict.error:
+        case = SubElement(suite, "testcase", classname="skillreview", name="gate")
+        SubElement(case, "error", message=verdict.error)
     text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from django.conf import settings
 from django.urls import reverse
 
 from skillreview.actions import people
@@ -23,5 +24,11 @@ def run(options: Namespace) -> int:
     role = Role[options.role.upper()]
     secret = people.invite(open_repository(options.repo), people.owner(), options.email, role)
     site = sign_in.site(options.port or link.last_port())
-    link.print_link(site + reverse("join", args=[secret]), options.json)
+    about = (
+        f"Send this link to {options.email}, to join as {options.role}. "
+        f"It works once, within {people.INVITATION_LIFE.days} days."
+    )
+    if not settings.PUBLIC_URL:
+        about += " It opens only on this machine, unless you set SKILLREVIEW_URL."
+    link.print_link(site + reverse("join", args=[secret]), options.json, about)
     return 0

@@ -55,9 +55,11 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def print_link(link: str, as_object: bool) -> None:
+def print_link(
+    link: str, as_object: bool, about: str = "Sign in to skillreview with this link. It works once."
+) -> None:
     if as_object:
         print_json({"link": link})
     else:
-        print_text(f"Sign in to skillreview with this link. It works once.\n\n  {link}\n")
+        print_text(f"{about}\n\n  {link}\n")
     sys.stdout.flush()

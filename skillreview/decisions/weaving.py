@@ -10,6 +10,8 @@ from skillreview.formats import frontmatter, markdown
 from skillreview.formats.text import line_end, normalised
 from skillreview.method import pruning
 
+MOST_BLOCKS_COMPARED = 50
+
 
 class _Piece(NamedTuple):
     """A line; or what must stay whole, such as a code block."""
@@ -85,11 +87,22 @@ def _passages(text: str) -> list[Passage]:
 def _lacking(own: Passage, other: Passage) -> Iterator[tuple[int, Passage]]:
     """Each run of new pieces, with the row that it goes in above."""
     known, start = _texts(own), 0
+    blocks = [piece.text for piece in own if "\n" in piece.text][:MOST_BLOCKS_COMPARED]
+    other = [piece._replace(text=_holder(piece.text, blocks)) for piece in other]
     sides = ([piece.text for piece in side] for side in (own, other))
     for ours, theirs, size in LCSseq.editops(*sides).as_matching_blocks():
         if not _texts(between := other[start:theirs]) <= known:
             yield own[ours - 1].rows.stop if ours else own[0].rows.start, between
         start = theirs + size
+
+
+def _holder(text: str, blocks: list[str]) -> str:
+    """A block counts as the known one that has all its lines, in their order."""
+    lines = text.split("\n")
+    for block in blocks if len(lines) > 1 and text not in blocks else ():
+        if LCSseq.similarity(lines, block.split("\n")) == len(lines):
+            return block
+    return text
 
 
 def _texts(passage: Passage) -> set[str]:

@@ -22,6 +22,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
     repository = landing.repository
     edits: dict[str, dict[str, Any]] = defaultdict(dict)
     lines: dict[str, list[str]] = defaultdict(list)
+    editors: dict[str, list[Person]] = defaultdict(list)
     names = {}
     for issue in (
         repository.issues.filter(UNPUBLISHED)
@@ -29,6 +30,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
         .order_by("id")
     ):
         edits[issue.file][issue.key] = issue.pending
+        editors[issue.file] += [Person(*each) for each in issue.editors]
         edit = f"Set to {issue.status}" if "status" in issue.pending else "Edit"
         what = edit if issue.line else "Log"
         names[issue.file] = " ".join(issue.skill_name.split())
@@ -43,13 +45,12 @@ def add_commit(draft: Draft, landing: Landing) -> None:
     verb = "Log" if all(line.startswith("Log:") for line in listed) else "Update"
     named = next((names[path] for path in changes), "")
     title = f"{verb} an issue of {named}" if len(listed) == 1 else f"{verb} {len(listed)} issues"
-    message = "\n".join([title, "", *listed[:MOST_LISTED], ""])
-    draft.add(
-        changes,
-        message,
-        Person(landing.reviewer_name, landing.reviewer_email),
-        timezone.localtime(),
-    )
+    # Whoever's decision or click lands the edits need not have made any.
+    people = list(dict.fromkeys(person for path in changes for person in editors[path]))
+    author, *others = people or [Person(landing.reviewer_name, landing.reviewer_email)]
+    credits = [" ".join(f"Co-authored-by: {name} <{email}>".split()) for name, email in others]
+    parts = (title, "\n".join(listed[:MOST_LISTED]), "\n".join(credits))
+    draft.add(changes, "\n\n".join(filter(None, parts)) + "\n", author, timezone.localtime())
 
 
 @transaction.atomic

@@ -34,7 +34,7 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
         if merged.digests != staying.digests:
             about = (
                 f"It takes the lines, files and cases of {skill.path} that it lacks, and "
-                "whole any code block that differs. Its description is unchanged."
+                "whole any code block with a new line. Its description is unchanged."
             )
             if waiting := health.loose_ends(skill).waiting:
                 about += f" Rounds of that text which still awaited review: {waiting}."

@@ -11,7 +11,7 @@ from skillreview.jobs import board, retiring
 from skillreview.jobs.submit import propose
 from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
-from skillreview.models import Landing, Origin, Repository, Round
+from skillreview.models import Landing, Origin, Repository, Round, Source, State
 from skillreview.models.repository import acting_as
 from skillreview.vcs.objects import Person
 
@@ -118,6 +118,12 @@ def _submit(draft: Draft, landing: Landing) -> None:
     )
     if amended.dismissable().exclude(pk=round.pk).update(is_dismissed=True):
         amended.settle(by=landing.reviewer_name)
+    if (first := amended.filter(source=Source.UPKEEP).first()) and (
+        retirement := first.follower(State.REVIEW)
+    ):  # a merge goes on with its amended first round
+        Round.objects.filter(pk=round.pk).update(source=Source.UPKEEP)
+        retirement.set_hypothesis(retirement.hypothesis | {"follows": round.key})
+        retirement.save()
     skill.sketches.filter(pk=details["sketch"]).delete()
     details["round"] = round.key
     landing.save(update_fields=["details"])

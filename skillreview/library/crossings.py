@@ -13,8 +13,6 @@ from skillreview.method.checks import frontmatter as frontmatter_rules
 from skillreview.method.gate import Concern
 from skillreview.vcs.objects import renames
 
-UNLOADABLE = "unloadable"
-
 _FATAL = ("frontmatter-missing", "frontmatter-invalid", "name-missing", "description-missing")
 
 
@@ -37,7 +35,7 @@ def crossed(
     found = red_lines.crossed(red_lines.Edit(texts, yardstick, lines, dimensions))
     if (fault := _why_unloadable(after)) and not (before.file_name and _why_unloadable(before)):
         message = say("Agents may no longer be able to load it. %(cause)s", cause=fault)
-        found.insert(0, Concern(UNLOADABLE, message))
+        found.insert(0, Concern(red_lines.UNLOADABLE, message))
     return found
 
 

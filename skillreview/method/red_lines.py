@@ -12,6 +12,7 @@ from skillreview.method.gate import Concern
 
 MOST_LINES = 50
 MOST_GROWTH = 1.5
+UNLOADABLE = "unloadable"  # the one red line that also blocks the gate in CI
 
 _GUARDED_HEADING = re.compile(
     r"\b(?:safety|safeguards?|security|permissions?|compliance|guardrails?)\b|安全|权限|權限|合规|合規",

@@ -16,6 +16,7 @@ from skillreview.method import triage
 from skillreview.models.repository import Repository
 from skillreview.models.round import BATCH
 from skillreview.models.skill import Skill
+from skillreview.vcs.objects import Person
 
 UNDATED = "undated"  # sorts after every date
 ABSENT = -1  # the line of one that left its file with edits waiting, and may return from a stash
@@ -50,6 +51,7 @@ class Issue(models.Model):
     pending = models.JSONField(default=dict)
     # For each pending field, the values that it has had here. Any other is someone else's edit.
     superseded = models.JSONField(default=dict)
+    editors = models.JSONField(default=list)  # the name and email of each, for the commit
     edited_at = models.DateTimeField(null=True)
 
     # These follow from the fields, for lists.
@@ -114,12 +116,14 @@ class Issue(models.Model):
         """Issues recur only within one skill."""
         return self.skill_id or self.skill_name
 
-    def edit(self, values: Fields) -> None:
+    def edit(self, values: Fields, by: Person | None = None) -> None:
         """Shows at once, and lands later."""
         for name in values:
             earlier, value = self.superseded.setdefault(name, []), self.fields.get(name)
             earlier += [value] * (value not in earlier)
         self.pending |= values
+        editor = list(by or self.repository.actor)
+        self.editors += [editor] * (editor not in self.editors)
         self.edited_at = timezone.now()
         self.derive()
         self.save()
@@ -128,7 +132,8 @@ class Issue(models.Model):
         for name in list(names):
             self.pending.pop(name, None)
             self.superseded.pop(name, None)
-        self.edited_at = self.edited_at if self.pending else None
+        if not self.pending:
+            self.edited_at, self.editors = None, []
         self.derive()
 
     def derive(self) -> None:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from skillreview.messages import Message, UserError, say
 from skillreview.models.repository import Repository
 from skillreview.models.round import Round
+from skillreview.vcs.objects import Person
 lazy from skillreview.decisions.undo import Conflict
 
 logger = logging.getLogger(__name__)
@@ -98,4 +99,4 @@ class Landing(models.Model):
                 if any(
                     issue.fields.get(name) != value for name, value in by_key[issue.key].items()
                 ):
-                    issue.edit(by_key[issue.key])
+                    issue.edit(by_key[issue.key], Person(self.reviewer_name, self.reviewer_email))

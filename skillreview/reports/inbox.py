@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import BooleanField, Count, F, Q
 from django.db.models.expressions import RawSQL
 
-from skillreview.models import Landing, Repository, Round, Skill, Source, State
+from skillreview.models import Landing, Origin, Repository, Round, Skill, Source, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Event, Rounds
 from skillreview.reports.filtering import UrlFilters
@@ -48,6 +48,10 @@ class Filters(UrlFilters):
         rounds = matching(repository, rounds, self.q)
         if self.advice == "blocked":
             rounds = rounds.filter(is_blocked=True)
+        elif self.advice == "gone":
+            rounds = rounds.filter(
+                skill__is_present=False, branch=repository.indexed_branch, origin=Origin.COMMIT
+            )
         elif self.advice == "fell":
             rounds = rounds.filter(static_after__lt=F("static_before"))
         elif self.advice:

@@ -8,9 +8,10 @@ from django.utils.translation import gettext
 from skillreview.decisions import editing
 from skillreview.decisions.draft import Draft
 from skillreview.decisions.editing import EditedFile
-from skillreview.decisions.notes import evident_reason
+from skillreview.decisions.notes import evident_reason, summary
 from skillreview.decisions.proposal import replace_files
 from skillreview.formats import layout, log_cells
+from skillreview.formats.issues import FINISHED
 from skillreview.library import crossings, team_rubric
 from skillreview.library.exam import Exam
 from skillreview.library.forecast import newly_failing, rule_marks
@@ -68,6 +69,20 @@ def from_issue(issue: Issue) -> Start:
     )
 
 
+def from_case(skill: Skill, id: str) -> Start:
+    """A failing case, by way of its issue if it has one."""
+    issues = skill.issues.exclude(stage__in=FINISHED)
+    if issue := next((each for each in issues if id in each.case_ids), None):
+        return Start(from_issue(issue).hypothesis | {"target_eval": id})
+    return Start(
+        {
+            "problem": gettext("Case %(id)s fails.") % {"id": id},
+            "proposed_change": gettext("Make case %(id)s pass") % {"id": id},
+            "target_eval": id,
+        }
+    )
+
+
 def from_finding(
     skill: Skill, current: Snapshot, dimension: int | None, rule: str, line: int
 ) -> Start:
@@ -90,10 +105,13 @@ def from_finding(
 
 
 def from_round(round: Round, current: Snapshot) -> Start:
-    """A commit is in the skill already. A submitted round's files come along."""
-    found = review.versions(current.objects, round) if round.origin == Origin.SUBMIT else None
+    """A waiting commit is in the skill already. Any other round's edit comes along."""
+    is_reverted = round.state == State.REVERTED
+    is_absent = is_reverted or round.origin == Origin.SUBMIT
+    found = review.versions(current.objects, round) if is_absent else None
     hypothesis = {
         "problem": round.problem or round.subject,
+        **({"proposed_change": summary(round.subject)} if is_reverted else {}),
         **round.hypothesis,
         "amends": round.key,
     }

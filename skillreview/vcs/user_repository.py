@@ -264,8 +264,8 @@ def _refusal(result: Result) -> Refused:
     if any(words in result.errors for words in ("not concluded", "unmerged files")):
         return Refused(
             say(
-                "Your checkout is in the middle of a merge or a cherry-pick. Nothing was written. "
-                "Finish or abort it, then try again."
+                "Your checkout is in the middle of a merge, a revert or a cherry-pick. "
+                "Nothing was written. Finish or abort it, then try again."
             )
         )
     if ".lock'" in result.errors:

@@ -35,7 +35,7 @@ from skillreview.web.pages import (
     text_in,
 )
 
-_ORIGIN = ("issue", "amends", "gap", "finding", "line")
+_ORIGIN = ("issue", "case", "amends", "gap", "finding", "line")
 MOST_FILES_LISTED = 500
 
 
@@ -92,6 +92,8 @@ def editor(request: HttpRequest, repository: Repository, skill_id: int) -> HttpR
 def _start(query: QueryDict, skill: Skill, current: Snapshot) -> Start:
     if "issue" in query:
         return sketches.from_issue(get_object_or_404(skill.issues, pk=number_in(query, "issue")))
+    if "case" in query:
+        return sketches.from_case(skill, text_in(query, "case"))
     if "amends" in query:
         return sketches.from_round(
             get_object_or_404(skill.rounds, key=text_in(query, "amends")), current
@@ -189,7 +191,8 @@ def _submit(form: QueryDict, sketch: Sketch, outlook: sketches.Outlook) -> Landi
     hypothesis = {key: text for key, text in sketch.hypothesis.items() if key != "dimension"}
     if not hypothesis.get("problem"):
         raise BadInput(say("Say what the problem is."))
-    if not (dimensions := sketches.dimensions_of(sketch.hypothesis)) and "issue" not in hypothesis:
+    has_aim = not hypothesis.keys().isdisjoint(("issue", "target_eval", "amends"))
+    if not (dimensions := sketches.dimensions_of(sketch.hypothesis)) and not has_aim:
         raise BadInput(say("Under “Dimension”, choose the one that this round works on."))
     if not outlook.diffs:
         raise BadInput(say("No file is changed yet."))

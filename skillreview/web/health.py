@@ -51,7 +51,7 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         finding.others.sort(key=lambda path: search.lower() not in path.lower())
     rows += page
     skills = repository.skills.filter(path__in={row.path for row in rows}).only(
-        "path", "name", "repository"
+        "path", "name", "description", "repository"
     )
     by_path = {skill.path: skill for skill in skills}
     audit = LibraryAudit.objects.filter(repository=repository).only("context").first()

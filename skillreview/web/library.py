@@ -19,6 +19,7 @@ from skillreview.library import team_rubric
 from skillreview.library.exam import Exam
 from skillreview.library.snapshot import Revision
 from skillreview.messages import Message, Unreadable
+from skillreview.method.gate import is_at_least
 from skillreview.models import (
     Landing,
     ModelScore,
@@ -130,6 +131,7 @@ def _scores(ledger: Ledger, skill: Skill) -> dict[str, Any]:
         score = ModelScore.objects.filter(key=skill.score_key).last()
         model = skills.by_model(current, score) if score else None
         exam = Exam(current)
+        failing = [run.sitting.case for run in runs(ledger, exam) if run.standing.result == "fail"]
         needs = readiness.needs(exam, skill.issues.exists())
         static_total = team_rubric.current().total(now.scores)
         now = now._replace(scores=skill.with_performance(now.scores))
@@ -140,7 +142,8 @@ def _scores(ledger: Ledger, skill: Skill) -> dict[str, Any]:
         return {
             "text": text,
             "note_names": list(filter(None, map(current.find, NOTES))),
-            "failing": sum(run.standing.result == "fail" for run in runs(ledger, exam)),
+            "failing": len(failing),
+            "first_failing": next((case for case in failing if is_at_least(case.risk)), None),
             "missing_outside": skills.missing_outside(tip, current),
             "needs": needs,
             "lacks": [need for need in needs if not need.is_met],

@@ -55,7 +55,8 @@ def _riding_along(round: Round) -> dict[str, list[Round]]:
 def _can_amend(round: Round, versions: review.Versions) -> bool:
     waits = round.state == State.REVIEW and round.branch == round.repository.indexed_branch
     can_be_redone = round.state == State.STALE and round.origin == Origin.SUBMIT
-    is_open = (waits or can_be_redone) and round.skill.is_present
+    can_return = round.state == State.REVERTED and not round.is_reverted_in_name
+    is_open = (waits or can_be_redone or can_return) and round.skill.is_present
     return is_open and all(side.file_name for side in versions)
 
 

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 from django.contrib.auth.models import User
 
+from skillreview.commands.gate_output import Verdict, junit
 from skillreview.models.people import repositories_of
 from tests.support import EVALS, FOLDER, SKILL, holds_step, log, log_row, wants_step
 
@@ -134,6 +135,11 @@ def test_bad_usage(repo, run):
     run("gate", repo, "--base=--all").fails(2, "no commit")
     run("gate", "--base", "main").fails(2, "gate REPO")
     run("gate", "--results", repo.path / "none.tsv").fails(2, "none.tsv")
+
+
+def test_an_error_shows_in_the_junit_report():
+    report = ElementTree.fromstring(junit(Verdict([], [], "It broke")))
+    assert (report.get("errors"), report.find(".//error").get("message")) == ("1", "It broke")
 
 
 def test_a_missing_fixture_fails_it_even_where_the_base_lacked_it_too(repo, run, cases):

@@ -288,7 +288,9 @@ def test_a_blocked_keep_gives_the_command_that_shows_why(repo, run, cases):
 def test_a_skill_that_stops_loading_passes_neither_keep_nor_the_gate(repo, run, old, new, cause):
     base = repo.head
     commit = repo.commit("break", {SKILL: repo.read(SKILL).encode().replace(old, new)})
-    run("gate", repo, "--base", base).fails(1, "no longer be able to load it", cause)
+    gated = run("gate", repo, "--base", base, "--junit", (report := repo.path.parent / "j.xml"))
+    assert (gated.status, gated.data["blocked"], gated.data["failing"]) == (1, True, [])
+    assert 'failures="1"' in report.read_text() and cause in report.read_text()
     run("keep", repo, commit).fails(1, "no longer be able to load it", cause)
     run("keep", repo, commit, "--acknowledge").ok()
     still = (repo.path / SKILL).read_bytes().replace(b"Step 9 does", b"Step 9 did")

@@ -58,3 +58,9 @@ def test_weaving_loses_no_line_of_either(ours, theirs):
     assert all(line in remaining for line in ours.split("\n") if line)
     assert set(theirs.split("\n")) - {"# T", ""} <= set(merged)
     assert woven(ours, ours) == ours
+
+
+@pytest.mark.parametrize(("theirs", "is_added"), [("a\nc", False), ("c\na", True), ("a\nd", True)])
+def test_a_code_block_is_added_only_if_it_brings_something(theirs, is_added):
+    ours, other = (f"# T\n\n## Run\n\n```\n{code}\n```\n" for code in ("a\nb\nc", theirs))
+    assert (woven(ours, other) != ours) == is_added

@@ -7,8 +7,11 @@ from django.test.utils import CaptureQueriesContext
 
 from skillreview.actions import issues as actions
 from skillreview.jobs.asking import work_off
+from skillreview.jobs.grading import grade_due
 from skillreview.models import Issue, Task
-from tests.support import EVALS, FOLDER, ISSUES, META, issue
+from skillreview.models.repository import acting_as
+from skillreview.vcs.objects import Person
+from tests.support import EVALS, FOLDER, ISSUES, META, evals, issue, wants_step
 
 BROKEN = '{"symptom": "cut of\n'
 LINES = [
@@ -292,3 +295,22 @@ def test_issues_that_go_with_a_deleted_folder_are_told_of(site, repo, command):
     site.work()
     told = "with their files: 2. The most severe was “Wrong”" in site.text("issues/")
     assert (told, Issue.objects.count()) == ((True, 0) if "rm" in command else (False, 3))
+
+
+def test_edits_are_committed_under_the_names_of_those_who_made_them(board, repo):
+    for each, name in zip(Issue.objects.order_by("id"), ("First", "Second"), strict=True):
+        with acting_as(Person(name, f"{name}@example.invalid")):
+            each.edit({"status": "triaged"})
+    board.land("decide/", round=board.key(repo.round(2)), verdict="keep")
+    written = repo.git("log", "-1", "--format=%an|%(trailers:valueonly)", "--", ISSUES)
+    assert written.strip() == "First|Second <Second@example.invalid>"
+    assert [each.editors for each in Issue.objects.all()] == [[], []]
+
+
+def test_a_case_that_a_waiting_commit_fixes_is_not_called_useless(site, repo):
+    line = issue("Vague", converted_to_eval=True, eval_id="step-3")
+    repo.commit("issue", {ISSUES: line, EVALS: evals(wants_step(3))})
+    site.key(repo.round(3))
+    grade_due(site.repository)
+    page = site.text(f"issues/{Issue.objects.get().pk}/")
+    assert "passes with the round that waits" in page and "does not show this issue" not in page

@@ -95,7 +95,7 @@ def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
     assert "The whole round stays" in site.text(f"rounds/{key}/conflict/")
     settle(site, key, "current")
     page = site.text(f"rounds/{key}/")
-    assert "it changed no file" in page and "To bring its edit back" not in page
+    assert "it changed no file" in page and "Bring its edit back" not in page
     assert "Reverted, with no file changed" in site.text(view="decided")
     assert "with no file changed: the text was left as it is" in repo.read(CHANGELOG)
     assert standing(site) == [True, True]

@@ -2,8 +2,19 @@ import re
 
 import pytest
 
+from skillreview.jobs.grading import grade_due
 from skillreview.models import Round, Sketch
-from tests.support import EVALS, FOLDER, ISSUES, SKILL, evals, holds_step, issue, wants_step
+from tests.support import (
+    EVALS,
+    FOLDER,
+    ISSUES,
+    SKILL,
+    evals,
+    holds_step,
+    issue,
+    skill_of,
+    wants_step,
+)
 
 HYPOTHESIS = {"problem": "Vague", "dimension": "5"}
 
@@ -198,3 +209,40 @@ def test_redoing_a_stale_round_opens_todays_text_with_its_edit(site, repo, edito
     site.key(repo.round(15))
     text = site.get(f"{site.skill}edit/", amends=stale).context["text"]
     assert text == repo.edited(1, "Mine.")
+
+
+@pytest.mark.parametrize("was_kept", [False, True])
+def test_a_reverted_round_is_brought_back_past_later_edits(site, repo, was_kept):
+    key = site.key(repo.round(2))
+    if was_kept:
+        site.land("decide/", round=key, verdict="keep")
+    site.land("decide/", round=key, verdict="revert")
+    site.key(repo.round(9))
+    path = f"{site.skill}edit/?amends={key}"
+    assert path in site.text(f"rounds/{key}/")
+    page = site.client.get(site.root + path).context
+    form = {name: page[name] for name in ("base", "text")} | page["sketch"].hypothesis
+    site.land(path, file="SKILL.md", action="submit", **form)
+    assert "Kept “edit 2”" in site.land("decide/", round=newest().key, verdict="keep")
+    assert "Step 2 is improved" in repo.read(SKILL) and "Step 9 is improved" in repo.read(SKILL)
+    assert repo.read(SKILL).count("version: 1.0.3" if was_kept else "version: 1.0.1") == 1
+
+
+def test_a_merge_goes_on_after_its_first_round_is_amended(site, repo, editor):
+    repo.commit("more", {"skills/times/SKILL.md": skill_of("times", "Mind the zone.")})
+    site.work()
+    site.land(f"skills/{site.repository.skills.get(name='times').pk}/retire/", into="dates")
+    first, retirement = site.repository.rounds.filter(source="upkeep").in_order()
+    editor(origin=f"amends={first.key}")("submit", repo.read(SKILL) + "Zones!\n", dimension="")
+    keep = {"verdict": "keep", "acknowledged": "*"}
+    assert "<h1>Retire times" in site.land("decide/", round=newest().key, **keep)
+    assert "not in the library now" in site.land("decide/", round=retirement.key, **keep)
+
+
+def test_a_failing_case_starts_a_round_that_aims_at_it(site, repo):
+    repo.commit("cases", {EVALS: evals(wants_step(3))})
+    site.work()
+    grade_due(site.repository)
+    assert "edit/?case=step-3" in site.text(site.skill)
+    sketch = site.get(f"{site.skill}edit/", case="step-3").context["sketch"]
+    assert sketch.hypothesis["target_eval"] == "step-3"

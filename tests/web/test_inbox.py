@@ -199,3 +199,11 @@ def test_the_inbox_can_list_the_rounds_whose_score_fell(site, repo):
     score_all(site.repository)
     assert site.text().count("Static score −") == 1
     assert [round.key for round in site.get(advice="fell").context["listed"]] == [worse]
+
+
+def test_the_inbox_can_list_the_rounds_of_deleted_skills(site, repo):
+    other = "skills/times/SKILL.md"
+    repo.commit("add", {other: skill_text("times")})
+    gone, _ = repo.round(2, path=other), repo.round(2)
+    repo.commit("delete", {other: None})
+    assert [site.key(gone)] == [round.key for round in site.get(advice="gone").context["listed"]]

@@ -78,7 +78,7 @@ def test_a_reverted_break_warns_no_more(site, repo):
     grade_due(site.repository)
     site.land("decide/", round=broken, verdict="revert")
     assert "not kept broke" not in site.text(f"{site.skill}release/")
-    assert "To bring its edit back" in site.text(f"rounds/{broken}/")
+    assert "Bring its edit back" in site.text(f"rounds/{broken}/")
     assert "Kept “edit 14”" in site.land("decide/", round=last, verdict="keep")
 
 

@@ -18,7 +18,8 @@ from skillreview.models.inserts import ROWS_IN_AN_INSERT
 from skillreview.models.issue import ABSENT, UNPUBLISHED, count_recurrence
 from skillreview.vcs.process import to_text
 
-_COLUMNS = ["line", "skill_id", "stored", "pending", "superseded", "edited_at", *Issue.DERIVED]
+_WAITING = ("pending", "superseded", "editors", "edited_at")
+_COLUMNS = ["line", "skill_id", "stored", *_WAITING, *Issue.DERIVED]
 
 
 class Reading(NamedTuple):
@@ -176,11 +177,8 @@ def _rehome(repository: Repository, orphan: Issue, created: list[Issue]) -> None
             >= RECURS
         )
         if is_reworded or issue.stored == orphan.stored:
-            issue.pending, issue.superseded, issue.edited_at = (
-                orphan.pending,
-                orphan.superseded,
-                orphan.edited_at,
-            )
+            for name in _WAITING:
+                setattr(issue, name, getattr(orphan, name))
             _reconcile(repository, issue)
             issue.save()
             orphan.delete()

@@ -9,6 +9,11 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name='issue',
+            name='editors',
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
             model_name='repository',
             name='is_listed',
             field=models.BooleanField(default=True),
