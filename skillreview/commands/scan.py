@@ -45,8 +45,8 @@ def run(options: Namespace) -> int:
 
 
 def _failure(result: Scan, least: float) -> str | None:
-    if low := sum(skill["total"] < least for skill in result.skills):
-        return f"Skills with a total under {least:g}: {low}."
+    if low := [skill["name"] for skill in result.skills if skill["total"] < least]:
+        return f"Skills with a total under {least:g}: {len(low)} ({first_few(low)})."
     if unscored := [p.file for p in result.problems if layout.is_skill_file(p.file)]:
         return f"A skill that could not be scored does not pass: {first_few(unscored)}."
     return None if result.skills else "There is no skill to pass."

@@ -38,6 +38,11 @@ def is_lost(step: Step, later: Iterable[Step], today: Snapshot, living: Containe
     return False
 
 
+def comes_back(step: Step, today: Snapshot, then: Snapshot) -> bool:
+    edit = _Edit(*step)
+    return edit.shows_in(then, by_words=False) and not edit.shows_in(today, by_words=False)
+
+
 class _Edit:
     def __init__(self, before: Snapshot, after: Snapshot) -> None:
         old, new = before.reviewed_files, after.reviewed_files
@@ -48,12 +53,12 @@ class _Edit:
         self._added = [line for line in differing if result[line] > self._before[line]]
         self._removed = [line for line in differing if result[line] < self._before[line]]
 
-    def shows_in(self, skill: Snapshot) -> bool:
+    def shows_in(self, skill: Snapshot, *, by_words: bool = True) -> bool:
         """Any of its lines will do. An edit that only moves lines or spaces always shows."""
         lines = self._lines(skill, self._paths | self._other_names(skill))
         if self._added:
             is_whole = any(lines[line] > self._before[line] for line in self._added)
-            return is_whole or self._shows_in_words(lines)
+            return is_whole or (by_words and self._shows_in_words(lines))
         return not self._removed or any(lines[line] < self._before[line] for line in self._removed)
 
     def _shows_in_words(self, lines: Counter[str]) -> bool:

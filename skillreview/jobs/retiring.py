@@ -33,8 +33,8 @@ def propose(objects: Objects, skill: Skill, into: Skill | None, reason: str) -> 
         merged = absorbed(staying, leaving)
         if merged.digests != staying.digests:
             about = (
-                f"It takes the lines, files and cases of {skill.path} that it lacks, and "
-                "whole any code block with a new line. Its description is unchanged."
+                f"It takes the lines, files and cases of {skill.path} that it lacks. "
+                "Its description is unchanged. Read the diff for lines that contradict each other."
             )
             if waiting := health.loose_ends(skill).waiting:
                 about += f" Rounds of that text which still awaited review: {waiting}."

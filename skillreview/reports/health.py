@@ -192,11 +192,13 @@ def findings_about(repository: Repository, search: str) -> QuerySet[HealthFindin
     )
 
 
-def still_true(repository: Repository, found: QuerySet[HealthFinding]) -> QuerySet[HealthFinding]:
+def still_true(found: QuerySet[HealthFinding], gone: set[str]) -> QuerySet[HealthFinding]:
     """Until the library has been read again: without those whose skills have gone since."""
-    gone = set(repository.skills.filter(is_present=False).values_list("path", flat=True))
     named = found.values_list("id", "path", "others") if gone else ()
-    return found.exclude(id__in=[id for id, path, others in named if {path, *others[:1]} & gone])
+    ended = [
+        id for id, path, others in named if path in gone or (others and gone.issuperset(others))
+    ]
+    return found.exclude(id__in=ended)
 
 
 class LooseEnds(NamedTuple):

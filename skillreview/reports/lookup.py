@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat
@@ -10,7 +11,7 @@ from skillreview.formats import layout
 from skillreview.messages import BadInput, say
 from skillreview.models import Origin, Repository, Round, Skill, Source, State
 from skillreview.models.repository import base_branch
-from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Rounds
+from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Event, Rounds
 
 
 def find_round(repository: Repository, text: str) -> Round:
@@ -111,14 +112,27 @@ def unkept(round: Round) -> Rounds:
     return own.filter(Q(state=State.REVIEW) | dismissed)
 
 
-def riding_along(round: Round, together: Container[Round] = ()) -> list[Round]:
-    """The edits that keeping this round releases unkept: waiting, or dismissed against advice."""
+class Riders(NamedTuple):
+    """The edits that a release holds, though nobody kept them. Blocked ones need a tick instead."""
+
+    unwanted: list[Round]  # by their advice
+    dismissed: list[Round]
+    waiting: list[Round]
+
+
+def riding_along(round: Round, together: Container[Round] = ()) -> Riders:
     own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
     kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
-    dismissed = Q(~Exists(kept_later), state=State.HISTORY, is_dismissed=True, advice="revert")
-    found = own.filter(Q(state=State.REVIEW) | dismissed).exclude(pk=round.pk).in_order()
-    listed = found.only("key", "subject", "advice", "is_blocked", "position", "skill")
-    return [other for other in listed if other not in together]
+    # History that never waited was released long ago, by other means.
+    has_waited = Event.objects.filter(round=OuterRef("pk"), start=State.REVIEW)
+    dismissed = Q(~Exists(kept_later), Exists(has_waited), state=State.HISTORY, is_dismissed=True)
+    found = own.filter(Q(state=State.REVIEW) | dismissed, is_blocked=False).exclude(pk=round.pk)
+    riders = Riders([], [], [])
+    for other in found.in_order().only("key", "subject", "advice", "state", "position", "skill"):
+        if other not in together:
+            rest = riders.waiting if other.state == State.REVIEW else riders.dismissed
+            (riders.unwanted if other.advice == "revert" else rest).append(other)
+    return riders
 
 
 def blocked_later(round: Round, together: Container[Round] = ()) -> list[Round]:

@@ -15,7 +15,7 @@ from skillreview.decisions.entangled import entangled
 from skillreview.decisions.intent import Intent, Subject
 from skillreview.decisions.notes import summary
 from skillreview.decisions.plan import Outcome, decide
-from skillreview.decisions.survival import is_lost
+from skillreview.decisions.survival import comes_back, is_lost
 from skillreview.decisions.undo import Conflict
 from skillreview.formats.record import Comment, Evals, Verdict, Votes
 from skillreview.formats.versions import Step
@@ -29,6 +29,8 @@ from skillreview.reports.comparison import of_round, released_breaks
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.standings import measured
 from skillreview.vcs.objects import Objects
+
+MOST_LOOKED_BACK = 10
 
 
 class Preview(NamedTuple):
@@ -171,6 +173,21 @@ def reverted_in_name(repository: Repository, ids: list[int]) -> set[int]:
     reverted = repository.rounds.filter(id__in=ids, state=State.REVERTED, verdict="revert")
     rounds = reverted.only("state", "record_data", "repository")
     return {round.pk for round in rounds if round.is_reverted_in_name}
+
+
+def restored_by_revert(tip: Revision, reverted: Revision, round: Round) -> list[Round]:
+    """Earlier rounds that were reverted in name, since this one had already replaced their text."""
+    earlier = round.skill.rounds.filter(
+        state=State.REVERTED, verdict="revert", branch=round.branch, position__lt=round.position
+    )
+    folder = review.folder_in(tip, round)
+    return [
+        each
+        for each in earlier.order_by("-position")[:MOST_LOOKED_BACK]
+        if each.is_reverted_in_name
+        and (found := review.versions(tip.objects, each))
+        and comes_back(found, tip.skill(folder), reverted.skill(folder))
+    ]
 
 
 def breaks_of_revert(tip: Revision, reverted: Revision, round: Round) -> list[str]:

@@ -41,14 +41,16 @@ def findings(request: HttpRequest, repository: Repository) -> HttpResponse:
         found = health.measured(objects, repository)
         measured = [each for each in found if search.lower() in each.path.lower()]
     stored = health.findings_about(repository, search)
-    stored = stored if is_audited else health.still_true(repository, stored)
+    absent = repository.skills.filter(is_present=False).values_list("path", flat=True)
+    gone = set(() if is_audited else absent)
+    stored = health.still_true(stored, gone)
     counts = dict(stored.order_by().values_list("kind").annotate(count=Count("id")))
     for each in measured:
         counts[each.kind] = counts.get(each.kind, 0) + 1
     page = page_of(request, stored.filter(kind=kind) if kind else stored)
     rows: list[Any] = [each for each in measured if kind in ("", each.kind) and page.number == 1]
     for finding in page:  # so that Compare opens the skill that was searched for
-        finding.others.sort(key=lambda path: search.lower() not in path.lower())
+        finding.others.sort(key=lambda path: (path in gone, search.lower() not in path.lower()))
     rows += page
     skills = repository.skills.filter(path__in={row.path for row in rows}).only(
         "path", "name", "description", "repository"

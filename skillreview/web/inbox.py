@@ -89,10 +89,14 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
     keys: list[str] = request.POST.getlist("round")
     chosen = repository.rounds.filter(key__in=keys)
     following, returning = request.POST.get("then"), []
+    spared = 0
     if action == "dismiss-all":
         # Rounds that arrived after the page was drawn have not been seen, and stay.
         newest = number_in(request.POST, "newest_id")
         chosen = filters.rounds(repository).filter(id__lte=newest).order_by()
+        if not filters.source:  # a proposal would be dropped, and is someone's work
+            proposals = Q(origin=Origin.SUBMIT, state=State.REVIEW)
+            spared, chosen = chosen.filter(proposals).count(), chosen.exclude(proposals)
     elif skill := number_in(request.POST, "gone"):
         chosen = repository.rounds.filter(
             skill=skill,
@@ -122,6 +126,8 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
         )
         if stays:
             notice += " " + gettext("A dismissed edit stays in the skill until it is reverted.")
+        if spared:
+            notice += " " + gettext("Proposals stay, since dismissing would drop them.")
     url = reverse("inbox", args=[repository.slug])
     if following and following.isalnum():
         url = reverse("round", args=[repository.slug, following])

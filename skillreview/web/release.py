@@ -69,11 +69,7 @@ def release(request: HttpRequest, repository: Repository, skill_id: int) -> Http
             for round in offered
             if chosen and round.origin == Origin.COMMIT and round not in (*chosen, *dead_ends)
         ],
-        unwanted=[
-            round
-            for round in (riding_along(chosen[0], [*chosen, *dead_ends]) if chosen else ())
-            if round.advice == "revert" and not round.is_blocked
-        ],
+        riders=chosen and riding_along(chosen[0], [*chosen, *dead_ends]),
         contested=[round for round in chosen if round.advice == "revert"],
         ticked=request.GET.getlist("acknowledged"),
         previews=previews,

@@ -14,7 +14,13 @@ from skillreview.models import Attempt, Origin, Repository, Role, Round, Source,
 from skillreview.reports import changes, health, inbox, links, review
 from skillreview.reports.comparison import later_breaks
 from skillreview.reports.lookup import later_rounds, riding_along
-from skillreview.reports.plans import Preview, breaks_of_revert, lost_among, preview
+from skillreview.reports.plans import (
+    Preview,
+    breaks_of_revert,
+    lost_among,
+    preview,
+    restored_by_revert,
+)
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals
@@ -38,18 +44,12 @@ def _amendment(round: Round) -> Round | None:
     return next((each for each in found if each.hypothesis.get("amends") == round.key), None)
 
 
-def _riding_along(round: Round) -> dict[str, list[Round]]:
-    """Blocked ones have a tick of their own, and later ones a notice."""
-    others = [each for each in riding_along(round) if not each.is_blocked]
-    return {
-        "unwanted": [each for each in others if each.advice == "revert"],
-        "earlier_waiting": [
-            each
-            for each in others
-            if each.advice != "revert"
-            and (round.origin == Origin.SUBMIT or each.position < round.position)
-        ],
-    }
+def _riding_along(round: Round) -> dict[str, Any]:
+    """Later rounds that wait have a notice of their own."""
+    riders = riding_along(round)
+    is_on_top = round.origin == Origin.SUBMIT
+    earlier = [each for each in riders.waiting if is_on_top or each.position < round.position]
+    return {"riders": riders, "earlier_waiting": earlier}
 
 
 def _can_amend(round: Round, versions: review.Versions) -> bool:
@@ -132,6 +132,7 @@ def round_page(request: HttpRequest, repository: Repository, key: str) -> HttpRe
         if (revert := context.get("revert")) and revert.outcome:
             tip = Revision(objects, round.branch_tip)
             context["revert_breaks"] = breaks_of_revert(tip, revert.draft, round)
+            context["restored"] = restored_by_revert(tip, revert.draft, round)
     return show(request, repository, "review.html", **context)
 
 

@@ -92,7 +92,7 @@ def test_an_earlier_round_that_was_overwritten_is_listed_so(site, repo):
 
 def test_a_revert_that_changed_no_file_goes_on_saying_so(site, repo):
     key, _ = map(site.key, (repo.round(2), reworded(repo)))
-    assert "The whole round stays" in site.text(f"rounds/{key}/conflict/")
+    assert "No file changes" in site.text(f"rounds/{key}/conflict/")
     settle(site, key, "current")
     page = site.text(f"rounds/{key}/")
     assert "it changed no file" in page and "Bring its edit back" not in page
@@ -107,3 +107,10 @@ def test_edits_that_only_lie_close_are_offered_together(site, repo, states):
     assert question["both"] == "Step 2 does its part.\nStep 3 is improved.\n"
     settle(site, key, "edited", question["both"])
     assert dict(states(repo)) == {"edit 2": "reverted", "edit 3": "review"}
+
+
+def test_a_revert_says_that_it_restores_a_rejected_edit(site, repo):
+    first, mend, other = map(site.key, (repo.round(2), reworded(repo), repo.round(9)))
+    settle(site, first, "current")
+    warning = "brings back the text of “edit 2”"
+    assert [warning in site.text(f"rounds/{key}/") for key in (mend, other)] == [True, False]

@@ -207,3 +207,11 @@ def test_the_inbox_can_list_the_rounds_of_deleted_skills(site, repo):
     gone, _ = repo.round(2, path=other), repo.round(2)
     repo.commit("delete", {other: None})
     assert [site.key(gone)] == [round.key for round in site.get(advice="gone").context["listed"]]
+
+
+def test_dismiss_all_spares_proposals(site, repo):
+    repo.commit("add", {"skills/times/SKILL.md": skill_text("times")})
+    site.key(repo.round(2))
+    site.land(f"{site.skill}retire/")
+    assert "Proposals stay" in site.land("dismiss/", action="dismiss-all", newest_id=10**9)
+    assert [round.subject for round in site.get().context["listed"]] == ["Retire dates"]

@@ -222,3 +222,12 @@ def test_an_earlier_edit_that_is_released_unkept_is_named(site, repo, is_dismiss
     unwanted, waiting = said.split("1 earlier edit that awaits review")
     assert (bad in unwanted, unread in waiting) == (True, True)
     assert "whose advice is to revert" in site.text(f"{site.skill}release/", round=last)
+
+
+def test_a_dismissed_edit_is_named_until_it_has_been_released(site, repo):
+    dismissed, second, third = (site.key(repo.round(step)) for step in (2, 8, 14))
+    site.post("dismiss/", round=dismissed, action="dismiss")
+    for path in (f"rounds/{second}/", f"{site.skill}release/"):
+        assert dismissed in site.text(path).partition("1 dismissed edit:")[2].partition("<br>")[0]
+    site.land("decide/", round=second, verdict="keep")
+    assert "dismissed edit" not in site.text(f"rounds/{third}/")

@@ -203,10 +203,13 @@ def test_a_retired_skills_issue_in_a_shared_file_can_be_moved_too(site, repo):
 
 
 def test_health_drops_a_deleted_skill_before_it_has_read_again(site, repo):
-    repo.commit("copy", {"skills/times/SKILL.md": repo.read(SKILL)})
+    repo.commit("copy", {f"skills/{name}/SKILL.md": repo.read(SKILL) for name in ("e", "times")})
     site.work()
     auditing.refresh(site.repository)
-    assert site.get("health/").context["rows"]
+    repo.commit("delete one", {"skills/e/SKILL.md": None})
+    site.work()
+    rows = site.get("health/", kind="same-name").context["rows"]
+    assert [row.others[0] for row, *_ in rows] == ["skills/times"]
     repo.commit("delete", {"skills/times/SKILL.md": None})
     site.work()
     assert [site.get("health/").context[name] for name in ("rows", "total")] == [[], 0]
