@@ -17,7 +17,8 @@ from skillreview.messages import Refused, first_few, say
 from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
 from skillreview.reports.lookup import later_rounds
-from skillreview.reports.plans import breaks_of_revert, lost_among, preview, revert_with, taken_out
+from skillreview.reports.overwriting import lost_among, taken_out
+from skillreview.reports.plans import breaks_of_revert, preview, revert_with
 from skillreview.reports.review import folder_in
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow

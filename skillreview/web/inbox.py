@@ -11,7 +11,7 @@ from skillreview.actions import rounds as actions
 from skillreview.method.rubric import NAMES
 from skillreview.models import Origin, Purpose, Repository, Run, Source, State
 from skillreview.reports import board, inbox, skills, spending
-from skillreview.reports.plans import overwritten, reverted_in_name
+from skillreview.reports.overwriting import overwritten, reverted_in_name
 from skillreview.web import round_item
 from skillreview.web.pages import filters_from, go, in_repository, number_in, page_of, show
 from skillreview.web.selection import MOST_KEPT_TOGETHER, page_for

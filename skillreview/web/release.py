@@ -10,7 +10,8 @@ from skillreview.messages import Message, Refused, say
 from skillreview.models import Origin, Repository, Round, Skill, State
 from skillreview.reports.comparison import concerns_of, later_breaks, of_round, why_blocked
 from skillreview.reports.lookup import riding_along
-from skillreview.reports.plans import lost_among, nothing_to_keep, preview
+from skillreview.reports.overwriting import lost_among, nothing_to_keep
+from skillreview.reports.plans import preview
 from skillreview.vcs.objects import Objects
 from skillreview.web.forms import reason_and_step
 from skillreview.web.pages import filters_from, get_round, in_repository, show

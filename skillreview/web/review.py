@@ -14,13 +14,8 @@ from skillreview.models import Attempt, Origin, Repository, Role, Round, Source,
 from skillreview.reports import changes, health, inbox, links, review
 from skillreview.reports.comparison import later_breaks
 from skillreview.reports.lookup import later_rounds, riding_along
-from skillreview.reports.plans import (
-    Preview,
-    breaks_of_revert,
-    lost_among,
-    preview,
-    restored_by_revert,
-)
+from skillreview.reports.overwriting import lost_among, restored_by_revert
+from skillreview.reports.plans import Preview, breaks_of_revert, preview
 from skillreview.reports.studies import routing
 from skillreview.vcs.objects import Objects
 from skillreview.web import evals

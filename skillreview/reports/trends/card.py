@@ -14,7 +14,7 @@ from skillreview.messages import Refused, say
 from skillreview.method.rubric import NAMES, Scores
 from skillreview.models import Lane, Origin, Skill, State
 from skillreview.reports import skills
-from skillreview.reports.plans import overwritten
+from skillreview.reports.overwriting import overwritten
 from skillreview.reports.trends import index
 
 RADIUS = 150

@@ -32,7 +32,7 @@ from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports import board
 from skillreview.reports.ledger import rows_with
 from skillreview.reports.lookup import about
-from skillreview.reports.plans import overwritten, reverted_in_name, reverts_by_hand
+from skillreview.reports.overwriting import overwritten, reverted_in_name, reverts_by_hand
 from skillreview.reports.trends import steps
 from skillreview.reports.trends.facts import (
     Cost,
