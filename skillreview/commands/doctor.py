@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    found = [*_installation(), *map(_repository, Repository.objects.filter(is_listed=True))]
+    found = [*_installation(), *map(_repository, Repository.objects.listed())]
     if options.json:
         print_json({"checks": [check._asdict() for check in found]})
     else:

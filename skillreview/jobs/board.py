@@ -47,7 +47,7 @@ def add_commit(draft: Draft, landing: Landing) -> None:
     title = f"{verb} an issue of {named}" if len(listed) == 1 else f"{verb} {len(listed)} issues"
     # Whoever's decision or click lands the edits need not have made any.
     people = list(dict.fromkeys(person for path in changes for person in editors[path]))
-    author, *others = people or [Person(landing.reviewer_name, landing.reviewer_email)]
+    author, *others = people or [landing.reviewer]
     credits = [" ".join(f"Co-authored-by: {name} <{email}>".split()) for name, email in others]
     parts = (title, "\n".join(listed[:MOST_LISTED]), "\n".join(credits))
     draft.add(changes, "\n\n".join(filter(None, parts)) + "\n", author, timezone.localtime())

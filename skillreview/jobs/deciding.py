@@ -16,7 +16,7 @@ from skillreview.models import Landing, Repository, Round, State
 from skillreview.models.round import RESTING_STATE
 from skillreview.reports.plans import plan, to_measure
 from skillreview.reports.review import released
-from skillreview.vcs.objects import Objects, Person
+from skillreview.vcs.objects import Objects
 
 
 def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
@@ -42,7 +42,7 @@ def build(objects: Objects, landing: Landing, head: str) -> tuple[str, str]:
     intent = Intent(
         landing.key,
         "keep" if landing.kind == Landing.Kind.KEEP else "revert",
-        Person(landing.reviewer_name, landing.reviewer_email),
+        landing.reviewer,
         timezone.localtime(),
         landing.reason,
         landing.step,  # type: ignore[arg-type]
@@ -77,7 +77,7 @@ def build_merge(repository: Repository, landing: Landing) -> tuple[str, str]:
         return repository.indexed_branch, repository.tip
     if repository.branches.get(branch) != tip:
         raise Refused(say("%(branch)s has new commits. Review them before merging.", branch=branch))
-    author = Person(landing.reviewer_name, landing.reviewer_email)
+    author = landing.reviewer
     message = f"Merge branch '{branch}'\n"
     merged = merge(repository.mirror, repository.tip, tip, message, author, timezone.localtime())
     return repository.indexed_branch, merged

@@ -13,7 +13,6 @@ from skillreview.decisions.draft import Draft
 from skillreview.decisions.proposal import replace_files
 from skillreview.formats import layout
 from skillreview.formats.log_cells import Dimension
-from skillreview.formats.record import Votes
 from skillreview.jobs import submitted_files
 from skillreview.jobs.sync.run import round_key
 from skillreview.library.history import HistoryReader
@@ -182,7 +181,6 @@ def _restate(waiting: Round, again: Round) -> None:
     """The same edit, described anew."""
     amends = waiting.hypothesis.get("amends", "")
     waiting.set_hypothesis({**waiting.hypothesis, **again.hypothesis, "amends": amends})
-    votes = Votes.model_validate(waiting.votes) if waiting.votes else None
-    waiting.set_evidence(votes, again.dimensions or waiting.dimensions)
+    waiting.set_evidence(waiting.outside_votes, again.dimensions or waiting.dimensions)
     waiting.grading = Grading.DUE
     waiting.save()

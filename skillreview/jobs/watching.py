@@ -47,7 +47,7 @@ def repeat(work: Callable[[int], None]) -> None:
 
 def watch(look: int) -> None:
     with suppress(Taken), named_lock("watcher", wait=False):
-        for repository in Repository.objects.filter(is_listed=True):
+        for repository in Repository.objects.listed():
             _look_at(repository, is_due=look % LOOKS_BETWEEN_FULL_SYNCS == 0)
         _look_at_tasks()
 
@@ -56,7 +56,7 @@ def follow(look: int) -> None:
     """Keeps this machine's copies fresh, so that a page need not wait for them."""
     TeamRubric.adopt()
     copies.patience.set(SECONDS_BETWEEN_LOOKS)
-    for repository in Repository.objects.filter(is_listed=True).only("path"):
+    for repository in Repository.objects.listed().only("path"):
         with suppress(UserError):
             copies.caught_up(repository)
 
@@ -100,9 +100,7 @@ def _needs_sync(repository: Repository, is_due: bool) -> bool:
 def _look_at_tasks() -> None:
     """Starts what was asked for, which after a restart is how it resumes."""
     settings = ModelSettings.load()
-    for repository in (
-        Repository.objects.filter(is_listed=True) if settings.judges_automatically else ()
-    ):
+    for repository in Repository.objects.listed() if settings.judges_automatically else ():
         asking.judge_new_rounds(repository)
     for run in Run.objects.filter(step__in=[*Run.WORKING, Run.Step.REVIEW], halt=""):
         runs.look_after(run)

@@ -13,25 +13,20 @@ from skillreview.jobs.sync import sync
 from skillreview.messages import Refused, say
 from skillreview.models import Landing, Origin, Repository, Round, Source, State
 from skillreview.models.repository import acting_as
-from skillreview.vcs.objects import Person
 
 
 def build(repository: Repository, landing: Landing) -> tuple[str, str]:
     if (path := landing.details.get("commit_first")) in repository.uncommitted_issues:
-        repository.user_repository.commit_file(path, "Add logged issues", _author(landing))
+        repository.user_repository.commit_file(path, "Add logged issues", landing.reviewer)
         sync(repository)
-    with repository.mirror.objects() as objects, acting_as(_author(landing)):
+    with repository.mirror.objects() as objects, acting_as(landing.reviewer):
         draft = Draft(repository.mirror, objects, repository.tip, writes=True)
         _WRITES[landing.kind](draft, landing)
     return repository.indexed_branch, draft.head
 
 
-def _author(landing: Landing) -> Person:
-    return Person(landing.reviewer_name, landing.reviewer_email)
-
-
 def _commit(draft: Draft, landing: Landing, changes: Changes, message: str) -> None:
-    draft.add(changes, f"{' '.join(message.split())}\n", _author(landing), timezone.localtime())
+    draft.add(changes, f"{' '.join(message.split())}\n", landing.reviewer, timezone.localtime())
 
 
 def _case(draft: Draft, landing: Landing) -> None:

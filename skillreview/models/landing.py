@@ -68,6 +68,10 @@ class Landing(models.Model):
     class Meta:
         ordering = ["id"]
 
+    @property
+    def reviewer(self) -> Person:
+        return Person(self.reviewer_name, self.reviewer_email)
+
     def finish(self, error: UserError | None = None) -> None:
         refusal = error.message if error else None
         self.status = self.Status.REFUSED if refusal else self.Status.LANDED
@@ -99,4 +103,4 @@ class Landing(models.Model):
                 if any(
                     issue.fields.get(name) != value for name, value in by_key[issue.key].items()
                 ):
-                    issue.edit(by_key[issue.key], Person(self.reviewer_name, self.reviewer_email))
+                    issue.edit(by_key[issue.key], self.reviewer)

@@ -53,7 +53,7 @@ def role_of(user: User, repository: Repository) -> Role | None:
 
 
 def repositories_of(user: User) -> models.QuerySet[Repository]:
-    listed = Repository.objects.filter(is_listed=True)
+    listed = Repository.objects.listed()
     return listed if user.is_superuser else listed.filter(members__user=user)
 
 

@@ -85,6 +85,9 @@ class _Repositories(models.Manager["Repository"]):
     def get_queryset(self) -> models.QuerySet[Repository]:
         return super().get_queryset().defer(*FILE_LISTS)
 
+    def listed(self) -> models.QuerySet[Repository]:
+        return self.filter(is_listed=True)
+
 
 class Repository(models.Model):
     path = models.TextField(unique=True)  # or its URL

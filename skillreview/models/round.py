@@ -72,6 +72,11 @@ class Rounds(models.QuerySet["Round"]):
         rounds = self.filter(repository=repository)
         return rounds.filter(skill__is_excluded=False) if repository.excludes else rounds
 
+    def of_deleted_skills(self, repository: Repository) -> Rounds:
+        return self.filter(
+            skill__is_present=False, branch=repository.indexed_branch, origin=Origin.COMMIT
+        )
+
     def in_order(self) -> Rounds:
         return self.order_by("position", "id")
 
@@ -235,6 +240,11 @@ class Round(models.Model):
     def ballots(self) -> Ballots:
         votes = self.panel_data["votes"] if self.panel_data else ()
         return {Seat(vote["judge"], vote["new_is"] == "A"): vote["choice"] for vote in votes}
+
+    @property
+    def outside_votes(self) -> Votes | None:
+        """Imported or supplied, and not our own panel's."""
+        return Votes.model_validate(self.votes) if self.votes else None
 
     @property
     def tally(self) -> dict[str, Any] | None:

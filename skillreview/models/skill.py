@@ -5,6 +5,7 @@ from skillreview.models.repository import Grading, Repository
 lazy from skillreview.models.round import Round
 
 RETIRE = "Retire "  # how the title of a retirement starts
+IS_RETIREMENT = models.Q(source="upkeep", subject__startswith=RETIRE)
 
 
 class Skill(models.Model):
@@ -72,7 +73,7 @@ class Skill(models.Model):
         if self.is_present:
             return None
         stands = models.Q(state="kept") | models.Q(state="landing", verdict="keep")
-        kept = self.rounds.filter(stands, source="upkeep", subject__startswith=RETIRE)
+        kept = self.rounds.filter(stands, IS_RETIREMENT)
         return kept.in_order().last()
 
     @property

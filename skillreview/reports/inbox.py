@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import BooleanField, Count, F, Q
 from django.db.models.expressions import RawSQL
 
-from skillreview.models import Landing, Origin, Repository, Round, Skill, Source, State
+from skillreview.models import Landing, Repository, Round, Skill, Source, State
 from skillreview.models.repository import OPTIMISER_BRANCHES
 from skillreview.models.round import DISMISSED_WHILE_BLOCKED, Event, Rounds
 from skillreview.reports.filtering import UrlFilters
@@ -49,9 +49,7 @@ class Filters(UrlFilters):
         if self.advice == "blocked":
             rounds = rounds.filter(is_blocked=True)
         elif self.advice == "gone":
-            rounds = rounds.filter(
-                skill__is_present=False, branch=repository.indexed_branch, origin=Origin.COMMIT
-            )
+            rounds = rounds.of_deleted_skills(repository)
         elif self.advice == "fell":
             rounds = rounds.filter(static_after__lt=F("static_before"))
         elif self.advice:

@@ -10,7 +10,7 @@ from django.db.models import Q
 from skillreview.decisions.notes import evident_reason
 from skillreview.formats import issues
 from skillreview.formats.issues import FINISHED
-from skillreview.formats.record import Evals, Verdict, Votes
+from skillreview.formats.record import Evals, Verdict
 from skillreview.models import Issue, Origin, Repository, Round, Stage, State
 from skillreview.models.round import MAY_HAVE_ISSUES
 from skillreview.reports.ledger import rows_with
@@ -99,8 +99,7 @@ def _on_keep(round: Round, evals: Evals | None, issue: Issue, day: date) -> dict
 def _on_revert(
     round: Round, evals: Evals | None, issue: Issue, fields: issues.Fields, reason: str, day: date
 ) -> dict[str, Any]:
-    votes = Votes.model_validate(round.votes) if round.votes else None
-    reason = reason or evident_reason(evals, votes, round.advice)
+    reason = reason or evident_reason(evals, round.outside_votes, round.advice)
     attempt = {"round": round.key, "date": day.isoformat(), "reason": reason}
     values: dict[str, Any] = {"attempts": [*issues.entries(fields, "attempts"), attempt]}
     breaks_again = round.origin != Origin.SUBMIT and not _fixed(evals).isdisjoint(issue.case_ids)

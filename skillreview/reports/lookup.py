@@ -101,15 +101,14 @@ def about(skills: QuerySet[Skill]) -> Q:
     return Q(skill__in=skills) | Q(Q(file__in=skills.values_list(own_file)) | by_name, skill=None)
 
 
-def unkept(round: Round) -> Rounds:
-    """The commits of its skill and branch that wait, or were dismissed while blocked.
+def unkept(round: Round, dismissed: Q = DISMISSED_WHILE_BLOCKED) -> Rounds:
+    """The commits of its skill and branch that wait, or were dismissed in that way.
 
     Once a later round is kept, a dismissed edit has been released.
     """
     own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
     kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
-    dismissed = Q(DISMISSED_WHILE_BLOCKED, ~Exists(kept_later))
-    return own.filter(Q(state=State.REVIEW) | dismissed)
+    return own.filter(Q(state=State.REVIEW) | Q(dismissed, ~Exists(kept_later)))
 
 
 class Riders(NamedTuple):
@@ -121,12 +120,10 @@ class Riders(NamedTuple):
 
 
 def riding_along(round: Round, together: Container[Round] = ()) -> Riders:
-    own = round.skill.rounds.filter(origin=Origin.COMMIT, branch=round.branch, is_current=True)
-    kept_later = own.filter(state=State.KEPT, position__gt=OuterRef("position"))
     # History that never waited was released long ago, by other means.
     has_waited = Event.objects.filter(round=OuterRef("pk"), start=State.REVIEW)
-    dismissed = Q(~Exists(kept_later), Exists(has_waited), state=State.HISTORY, is_dismissed=True)
-    found = own.filter(Q(state=State.REVIEW) | dismissed, is_blocked=False).exclude(pk=round.pk)
+    dismissed = Q(Exists(has_waited), state=State.HISTORY, is_dismissed=True)
+    found = unkept(round, dismissed).filter(is_blocked=False).exclude(pk=round.pk)
     riders = Riders([], [], [])
     for other in found.in_order().only("key", "subject", "advice", "state", "position", "skill"):
         if other not in together:

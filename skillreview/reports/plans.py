@@ -13,7 +13,7 @@ from skillreview.decisions.entangled import entangled
 from skillreview.decisions.intent import Intent, Subject
 from skillreview.decisions.plan import Outcome, decide
 from skillreview.decisions.undo import Conflict
-from skillreview.formats.record import Comment, Evals, Verdict, Votes
+from skillreview.formats.record import Comment, Evals, Verdict
 from skillreview.formats.versions import Step
 from skillreview.library.exam import Exam
 from skillreview.library.forecast import high_risk_breaks
@@ -88,7 +88,7 @@ def plan(
     )
     subjects = [
         _subject(round)._replace(
-            votes=Votes.model_validate(round.votes) if round.votes else None,
+            votes=round.outside_votes,
             panel=round.panel,
             advice=round.advice or None,
             evals=evals,

@@ -18,7 +18,7 @@ from skillreview.models import Repository, Round, State
 from skillreview.reports import changes
 from skillreview.reports.lookup import later_rounds
 from skillreview.reports.overwriting import lost_among, taken_out
-from skillreview.reports.plans import breaks_of_revert, preview, revert_with
+from skillreview.reports.plans import Preview, breaks_of_revert, preview, revert_with
 from skillreview.reports.review import folder_in
 from skillreview.vcs.objects import Objects
 from skillreview.web.deciding import follow
@@ -67,10 +67,14 @@ def resolve(request: HttpRequest, repository: Repository, key: str) -> HttpRespo
         )
 
 
+def _answered(objects: Objects, round: Round, answers: dict[str, str]) -> Preview:
+    return preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+
+
 def _wiped_by(objects: Objects, round: Round, answers: dict[str, str]) -> list[Round]:
     if not answers:
         return []
-    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    tried = _answered(objects, round, answers)
     return taken_out(Revision(objects, round.branch_tip), tried.draft, later_rounds(round))
 
 
@@ -88,7 +92,7 @@ def _check_reason(wiped: list[Round], reason: str) -> None:
 def _changes_nothing(objects: Objects, round: Round, questions: list[Hunk | FileConflict]) -> bool:
     """Whether leaving each place as it is now would leave the whole round."""
     answers = {each.id: each.current if isinstance(each, Hunk) else CURRENT for each in questions}
-    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    tried = _answered(objects, round, answers)
     folder = folder_in(tip := Revision(objects, round.branch_tip), round)
     return tried.draft.skill(folder).digests == tip.skill(folder).digests
 
@@ -97,7 +101,7 @@ def _if_all_go_back(
     objects: Objects, round: Round, questions: list[Hunk | FileConflict]
 ) -> dict[str, Any]:
     answers = {each.id: each.original if isinstance(each, Hunk) else ORIGINAL for each in questions}
-    tried = preview(round.repository, objects, [round], "revert", answers=answers, is_brief=True)
+    tried = _answered(objects, round, answers)
     tip = Revision(objects, round.branch_tip)
     return {
         "wiped": taken_out(tip, tried.draft, later_rounds(round)),

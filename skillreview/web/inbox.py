@@ -98,12 +98,7 @@ def dismiss_or_restore(request: HttpRequest, repository: Repository) -> HttpResp
             proposals = Q(origin=Origin.SUBMIT, state=State.REVIEW)
             spared, chosen = chosen.filter(proposals).count(), chosen.exclude(proposals)
     elif skill := number_in(request.POST, "gone"):
-        chosen = repository.rounds.filter(
-            skill=skill,
-            skill__is_present=False,
-            branch=repository.indexed_branch,
-            origin=Origin.COMMIT,
-        )
+        chosen = repository.rounds.of_deleted_skills(repository).filter(skill=skill)
     elif action == "undo-dismissal":
         chosen, action = inbox.last_dismissed(repository), "restore"
         filters = filters if filters.view == "waiting" else inbox.Filters()

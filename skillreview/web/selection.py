@@ -2,11 +2,10 @@
 
 from urllib.parse import urlencode
 
-from django.db.models import Q
 from django.urls import reverse
 
-from skillreview.models import Repository, Source, State
-from skillreview.models.skill import RETIRE
+from skillreview.models import Repository, State
+from skillreview.models.skill import IS_RETIREMENT
 from skillreview.reports.inbox import Filters
 
 MOST_KEPT_TOGETHER = 200
@@ -28,9 +27,8 @@ def as_query(keys: list[str]) -> str:
 
 def by_place(repository: Repository, keys: list[str]) -> dict[tuple[int, str], list[str]]:
     # A retirement may wait for the round that carries its text over.
-    retires = Q(source=Source.UPKEEP, subject__startswith=RETIRE)
-    waiting = repository.rounds.filter(key__in=keys, state=State.REVIEW).alias(retires=retires)
-    waiting = waiting.order_by("retires", "skill_id", "id")
+    waiting = repository.rounds.filter(key__in=keys, state=State.REVIEW)
+    waiting = waiting.alias(retires=IS_RETIREMENT).order_by("retires", "skill_id", "id")
     places: dict[tuple[int, str], list[str]] = {}
     for skill_id, branch, key in waiting.values_list("skill", "branch", "key"):
         places.setdefault((skill_id, branch), []).append(key)

@@ -24,7 +24,9 @@ def standing(site):
 
 @pytest.mark.parametrize("is_kept", [False, True])
 def test_a_round_that_the_choices_wipe_out_is_reverted_too(site, repo, states, clone, is_kept):
-    first, later, _ = map(site.key, (repo.round(2), reworded(repo), repo.round(9)))
+    first, later, _ = map(
+        site.key, (repo.round(2), reworded(repo, "优化 dates: more"), repo.round(9))
+    )
     if is_kept:
         site.land("decide/", round=later, verdict="keep")
     assert [round.key for round in site.get(f"rounds/{first}/conflict/").context["wiped"]] == [
@@ -34,7 +36,7 @@ def test_a_round_that_the_choices_wipe_out_is_reverted_too(site, repo, states, c
     assert "Step 2 does its part." in repo.read(SKILL)
     assert f'- That also took out "more" (by Reviewer, round {later})' in repo.read(CHANGELOG)
     assert standing(site) == [False, False, True]
-    expected = {"edit 2": "reverted", "more": "reverted", "edit 9": "review"}
+    expected = {"edit 2": "reverted", "优化 dates: more": "reverted", "edit 9": "review"}
     assert dict(states(repo)) == dict(states(clone(repo))) == expected
 
 
@@ -82,6 +84,7 @@ def test_rounds_with_nothing_left_to_keep_are_offered_for_dismissal(site, repo):
 def test_an_earlier_round_that_was_overwritten_is_listed_so(site, repo):
     kept = site.key(repo.round(2))
     site.land("decide/", round=kept, verdict="keep")
+    assert "overwritten" not in site.text(view="decided")
     assert ">edit 2<" in site.text(f"{site.skill}card.svg")
     overwrite_step_2(site, repo)
     assert site.text(view="decided").count("Kept, then overwritten") == 1

@@ -73,6 +73,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress, was_lo
         survey = skills.read(run)
         new_commits = commits.read(run)
         branch_rounds = branches.read(run)
+        valid_audit = audits.read(run)
         progress(say("Saving what was read. This is the last step."), 0, 1)
         with transaction.atomic():
             skills.store(run, survey)
@@ -90,7 +91,7 @@ def _index(repository: Repository, seen: Observation, progress: Progress, was_lo
             skills.apply_excludes(run)
             _finish_landings(run)
             issues.store(run)
-            audits.carry_over(run)
+            audits.store(run, valid_audit)
             repository.rounds.exclude(state=State.LANDING).settle(by="")
             repository.update(
                 branches=all_tips,

@@ -6,14 +6,22 @@ from skillreview.models import LibraryAudit
 from skillreview.reports.health import stamp
 
 
-def carry_over(run: SyncRun) -> None:
+def read(run: SyncRun) -> str | None:
+    """The stamp of the stored audit, if that holds for the new tip too."""
     repository = run.repository
     old = repository.tips.get(repository.indexed_branch)
     if not old or old == run.tip or not run.objects.has_commit(old):
-        return
-    audit = LibraryAudit.objects.filter(repository=repository, stamp=stamp(repository, old))
-    if audit.exists() and not any(
+        return None
+    stored = stamp(repository, old)
+    if LibraryAudit.objects.filter(repository=repository, stamp=stored).exists() and not any(
         is_skill_file(change.path) or is_skill_file(change.old_path)
         for change in run.mirror.compare(old, run.tip)
     ):
-        audit.update(stamp=stamp(repository, run.tip))
+        return stored
+    return None
+
+
+def store(run: SyncRun, stored: str | None) -> None:
+    if stored:
+        audit = LibraryAudit.objects.filter(repository=run.repository, stamp=stored)
+        audit.update(stamp=stamp(run.repository, run.tip))

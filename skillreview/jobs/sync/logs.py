@@ -183,7 +183,7 @@ def _with_evidence(run: SyncRun, key: str, round: Round | None, links: list[Link
     record = round.stored_record
     votes = record.decisions[-1].votes if record and record.decisions else None
     if round.votes and round.votes["source"] == "supplied":
-        votes = Votes.model_validate(round.votes)
+        votes = round.outside_votes
     dimensions: list[Dimension] = []
     for file, row, _ in (link.logged for link in links):
         dimensions += [dimension for dimension in row.dimensions if dimension not in dimensions]
